@@ -4,13 +4,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from regimecast import RegimecastError, RegimecastWarning
-from regimecast.market.alignment import known_rows
+from regimecast.market import alignment
 from regimecast.market.findings import Check
 from regimecast.market.market import Market
+from regimecast.market.periods import Periods
 from regimecast.workflows.sources import load_market
 from tests.synthetic import exchange_bars, price_bars
 
 DAYS = pd.bdate_range("2024-01-01", "2024-06-28")
+
+
+def known_rows(dates, other, no_later):
+    return alignment.known_rows(dates, Periods.of(other, dates), no_later)
 
 
 def test_a_daily_row_counts_from_the_next_date_unless_declared():
@@ -68,21 +73,56 @@ def counts_on_its_date(bars, other, origin=-1):
     return answers.pop() if len(answers) == 1 else None
 
 
-def test_only_series_of_one_exchange_count_on_their_own_date():
-    ours = exchange_bars(600)
-    assert counts_on_its_date(ours, exchange_bars(600, seed=1)) is True
-    assert counts_on_its_date(ours, exchange_bars(600, seed=1, code="XLON")) is False
-    assert counts_on_its_date(ours, price_bars(640, seed=1)) is False
-    assert counts_on_its_date(price_bars(600), price_bars(600, seed=1)) is False
+def beside(bars, code="XNYS"):
+    """Return closes of the same hour, which share about three quarters of each move."""
+    own = exchange_bars(len(bars), seed=1, code=code)[["close"]]
+    noise = pd.Series(np.random.default_rng(0).normal(0, 1, len(bars)), bars.index)
+    moves = np.log(bars["close"]).diff().fillna(0)
+    sizes = moves.abs().rolling(20, min_periods=1).mean()
+    return own.assign(close=100 * np.exp((moves + 1.2 * sizes * noise).cumsum()).to_numpy())
 
 
-def test_the_calendar_is_judged_from_the_bars_so_far():
-    ours, other = exchange_bars(400), exchange_bars(400, seed=1)
-    assert counts_on_its_date(ours, other, origin=80) is False
+def test_only_series_that_are_shown_to_close_together_count_on_their_own_date():
+    ours = exchange_bars(1200)
+    assert counts_on_its_date(ours, beside(ours)) is True
+    assert counts_on_its_date(ours[:-20], beside(ours, "XLON")) is False
+    assert counts_on_its_date(ours, exchange_bars(1200, seed=1)) is False
+    weekdays = price_bars(1200)
+    assert counts_on_its_date(weekdays, beside(ours).set_axis(weekdays.index)) is False
+
+
+def test_the_hour_is_judged_from_the_bars_so_far():
+    ours = exchange_bars(1200)
+    other = beside(ours)
     whole = load_market(ours, companions={"x": other})
-    for origin in (98, 99, 100, 250):
+    shown = whole.revisions[0]
+    assert counts_on_its_date(ours, other, origin=shown - 1) is False
+    for origin in (98, shown - 1, shown, shown + 1):
         cut = load_market(ours[: origin + 1], companions={"x": other[: origin + 1]}).as_of(-1)
         assert_array_equal(whole.as_of(origin).companions["x"].close, cut.companions["x"].close)
+
+
+@pytest.mark.parametrize("columns", [["open", "close"], ["close"]])
+@pytest.mark.parametrize("tie", [0, 0.2, 0.5, 1, 3])
+def test_a_nameless_future_sees_no_later_close_however_faint_the_lead(tie, columns):
+    dates = exchange_bars(1500).index
+    for seed in range(4):
+        early, late, own = np.random.default_rng(seed).normal(0, [9, 4, 10], (1500, 3)).T / 1e3
+        stocks = np.cumsum(early + late)
+        at_bell = tie * stocks + np.cumsum(own)
+        logs = {"open": np.r_[0, at_bell[:-1]], "close": at_bell - tie * late}
+        future = 50 * np.exp(pd.DataFrame(logs, dates)[columns] / max(tie, 1))
+        spy = pd.Series(100 * np.exp(stocks), dates)
+        market = load_market(future, companions={"SPY": spy}, inputs=spy.rename("x"))
+        assert market.counted_late == {"SPY", "x"}
+        assert not market.revisions
+
+
+def test_closes_outside_their_range_are_settlements_of_a_future():
+    ours = exchange_bars(1200)
+    settled = ours.copy()
+    settled.iloc[::20, 1] = (ours["low"] + ours["close"])[::20] / 2
+    assert counts_on_its_date(settled, beside(ours)) is False
 
 
 def test_a_later_close_that_was_put_on_our_dates_counts_late():
@@ -113,10 +153,10 @@ def test_a_companion_that_is_no_price_is_refused():
 
 
 def test_a_rebound_is_not_taken_for_a_later_close():
-    other = exchange_bars(600, seed=1)
+    other = exchange_bars(1200, seed=1)
     moves = np.log(other["close"]).diff().fillna(0)
-    own = np.log(exchange_bars(600)["close"]).diff().fillna(0)
-    ours = 100 * np.exp((own + moves - 0.6 * moves.shift(fill_value=0)).cumsum())
+    own = np.log(exchange_bars(1200)["close"]).diff().fillna(0)
+    ours = 100 * np.exp((own / 2 + moves - 0.4 * moves.shift(fill_value=0)).cumsum())
     assert counts_on_its_date(ours, other) is True
 
 
@@ -150,22 +190,23 @@ def test_a_lead_that_shows_only_in_the_opening_gap_counts_late():
 
 
 def test_one_bar_on_a_holiday_shows_another_market_from_then_on():
-    ours, other = exchange_bars(600), exchange_bars(600, seed=1)
-    holiday = pd.Timestamp("2016-07-04")
+    ours = exchange_bars(1400)
+    other, holiday = beside(ours), pd.Timestamp("2019-07-04")
     filled = other.reindex(other.index.union([holiday]), method="ffill")
     assert counts_on_its_date(filled, ours) is True
     filled.loc[holiday] *= 1.01
-    assert counts_on_its_date(filled, ours, origin=350) is True
+    assert counts_on_its_date(filled, ours, origin=1120) is True
     assert counts_on_its_date(ours, filled) is True
     assert counts_on_its_date(filled, ours) is False
 
 
 @pytest.mark.parametrize(
     ("name", "late"),
-    [("yahoo:ES=F", True), ("EURUSD=X", True), ("^VIX", False)],
+    [("yahoo:ES=F", True), ("EURUSD=X", True), ("data/CL=F.csv", True), ("^VIX", False)],
 )
 def test_a_name_may_show_a_later_close(name, late):
-    ours, other = exchange_bars(300), exchange_bars(300, seed=1)
+    ours = exchange_bars(1200)
+    other = beside(ours)
     assert bool(load_market(ours, companions={name: other}).counted_late) is late
     assert not load_market(ours, companions={name: other}, closes_no_later=name).counted_late
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from regimecast.arrays import Indices, Mask, Vector
-from regimecast.market.calendar import MONTH_BARS, Dates, bars_per_year, bars_spanning
+from regimecast.market.calendar import MONTH_BARS, Dates, bars_in_month, bars_per_year, spacing
 from regimecast.market.series import moving_mean, spells
 
 BEAR_MOVE = 0.2
@@ -22,7 +22,7 @@ def score_labels(
     """Return every score of dated labels, of which `warning` calls a bear market."""
     dates, warned = pd.DatetimeIndex(labels.index), (labels == warning).to_numpy()
     return {
-        "explained": explained(labels, returns, bars_spanning(MONTH_BARS, dates)),
+        "explained": explained(labels, returns, max(bars_in_month(spacing(dates)), 2)),
         "balanced_accuracy": balanced_accuracy(warned, in_bear),
         "lag": warning_lag(warned, in_bear),
         "changes_per_year": changes_per_year(labels, dates),

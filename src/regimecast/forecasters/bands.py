@@ -1,12 +1,11 @@
 """Regimes as bands of an expected log volatility, placed about the market's own usual level."""
 
-from datetime import timedelta
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from regimecast.arrays import Floats, Vector
-from regimecast.market.calendar import MONTH_BARS, Timetable
+from regimecast.market.calendar import MONTH_BARS
 
 _CALM_EDGE, _STRESS_EDGE = -0.15, 0.3
 """About the usual level, for three regimes. Each further one lowers the first edge by `_ROOM`."""
@@ -16,14 +15,6 @@ _SHARPEST, _SOFTEST = 0.07, 0.6
 """The limits of an edge's width. The first is the gap between two states of the ladder."""
 _STEADY_CHANGE, _WIDTH_BY_CHANGE = 0.02, 13
 """An edge widens with the mean change a day beyond this, or a restless market would flicker."""
-_MONTH = timedelta(days=30)
-
-
-def bars_in_month(timetable: Timetable) -> int:
-    """Return the bars whose volatility makes a regime. Intraday bars count as daily ones do."""
-    if timetable.kind in ("intraday", "daily"):
-        return MONTH_BARS
-    return max(round(_MONTH / timetable.step), 1)
 
 
 class VolatilityBands(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from regimecast.arguments import check_count
 from regimecast.arrays import Indices, Matrix
 from regimecast.errors import RegimecastError
-from regimecast.forecasters.bands import VolatilityBands, bars_in_month
+from regimecast.forecasters.bands import VolatilityBands
 from regimecast.forecasters.evidence import KINDS, LadderEvidence
 from regimecast.forecasters.evidence.effects import Effects, EvidenceOutlook, LatestOutlook
 from regimecast.forecasters.protocol import EVERY, Step
@@ -23,6 +23,7 @@ from regimecast.hmm.ladder.filtered import Filtered
 from regimecast.hmm.ladder.fitting import HALF_LIFE
 from regimecast.hmm.ladder.future import Future
 from regimecast.hmm.ladder.simulation import Paths
+from regimecast.market.calendar import bars_in_month
 from regimecast.market.history import History
 
 

@@ -1,29 +1,22 @@
 """Joining other series to a market's bars, so that none brings news from after a close."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from regimecast.arrays import Indices, Mask, Matrix, Vector
+from regimecast.arrays import Indices, Mask, Vector
 from regimecast.errors import RegimecastError
-from regimecast.market.calendar import DAY, last_days, spacing
+from regimecast.market.calendar import DAY, Times, spacing
 from regimecast.market.checks.bars import Bars
-from regimecast.market.exchanges import exchange_named, trading_days
+from regimecast.market.closing_order import same_hour_changes
 from regimecast.market.history import History
+from regimecast.market.periods import Periods
+from regimecast.market.reading import Reading
 from regimecast.market.series import lagged, trailing_mean
 
-_REVIEW_BARS, _REVIEWED_BARS = 100, 750
-_LEAST_LEAD, _LEAST_LEAD_ERRORS = 0.15, 4.0
-"""A partial correlation with our next move that shows a later close, and its t statistic."""
-_TWINS, _LEAST_REVERSAL = (0.8, 0.98), 0.15
-"""Above that range of correlations, what parts two prices is rounding and the bid-ask spread."""
-_LASTING_DOUBT = 0.25
-"""The share of a sign at which a doubt goes on."""
-_OWN_HOURS = ("=F", "=X")
-"""How the symbols of futures and currencies end."""
 _RECENT_VALUES, _LEAST_STALE_AGE, _LEAST_FROZEN_AGE = 20, 3, 5
+_NEVER = np.datetime64("9999-01-01", "us")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +29,23 @@ class Alignment:
     """The bars at which the judgement turns from `rows` to `same_date_rows`, or back."""
 
     @classmethod
-    def of(
-        cls, own: Bars, other: "pd.Series[float]", declared: bool, names: Iterable[str | None] = ()
-    ) -> "Alignment":
-        """Count a row on its own date if that is declared, or while both keep one exchange's hours.
+    def declared(cls, dates: pd.DatetimeIndex, theirs: pd.DatetimeIndex) -> "Alignment":
+        """Count every row on its own date."""
+        rows = known_rows(dates, Periods.of(theirs, dates), no_later=True)
+        return cls(rows, rows)
 
-        `names` are whatever either series is called.
-        """
-        dates, theirs = own.dates, pd.DatetimeIndex(other.index)
-        rows = known_rows(dates, theirs, declared)
-        if declared or not spacing(dates).kind == spacing(theirs).kind == "daily":
+    @classmethod
+    def of(
+        cls, own: Bars, other: "pd.Series[float]", readings: tuple[Reading, Reading]
+    ) -> "Alignment":
+        """Count a daily row on its own date while the two are shown to close at the same hour."""
+        dates, theirs = own.dates, Periods.of(pd.DatetimeIndex(other.index), own.dates)
+        rows, bar = known_rows(dates, theirs, no_later=False), spacing(dates)
+        if bar.kind != "daily" or not theirs.as_long_as(bar)[1:].any():
             return cls(rows, rows)
         same_date = known_rows(dates, theirs, no_later=True)
-        if any(name and name.upper().endswith(_OWN_HOURS) for name in names):
-            return cls(rows, same_date)
         values = take(np.asarray(other, float), same_date)
-        return cls(rows, same_date, _changes_of_judgement(own, theirs, values))
+        return cls(rows, same_date, same_hour_changes(own, theirs.stamps, values, readings))
 
     def is_late(self, origin: int) -> bool:
         """Tell whether rows count from the next date, where their own date might have served."""
@@ -60,68 +54,6 @@ class Alignment:
     def at(self, origin: int) -> Indices:
         """Return the row for every bar, under the judgement of this origin."""
         return self.same_date_rows if sum(bar <= origin for bar in self.changes) % 2 else self.rows
-
-
-def _changes_of_judgement(own: Bars, theirs: pd.DatetimeIndex, values: Vector) -> tuple[int, ...]:
-    """Review the evidence so far every hundred bars. One that says nothing changes nothing."""
-    days, their_days = (
-        x.tz_localize(None).values.astype("datetime64[D]") for x in (own.dates, theirs)
-    )
-    closes = own.close
-    moved = days[np.abs(closes - lagged(closes)) > 0]
-    moves = np.array([values - lagged(values), closes - lagged(closes), own.open - lagged(closes)])
-    changes: list[int] = []
-    exchange, doubted = None, False
-    for bar in range(_REVIEW_BARS - 1, len(days), _REVIEW_BARS):
-        known = their_days[their_days <= days[bar]]
-        if len(known) and (other := trading_days(known).exchange):
-            ours = trading_days(days[: bar + 1]).exchange or exchange
-            exchange = ours if ours == other else None
-        # If our market has traded while the exchange was shut, even once, it has other hours.
-        shut = exchange_named(exchange).sessions.holidays if exchange else days[:0]
-        if np.isin(moved[moved <= days[bar]], shut).any():
-            exchange = None
-        if exchange:
-            recent = moves[:, max(bar - _REVIEWED_BARS, 0) : bar + 1]
-            doubted = _doubt(*recent) > (_LASTING_DOUBT if doubted else 1)
-        if bool(exchange and not doubted) != len(changes) % 2:
-            changes.append(bar)
-    return tuple(changes)
-
-
-def _doubt(theirs: Vector, ours: Vector, gaps: Vector) -> float:
-    """Weigh the signs in two markets' changes that theirs closes later. Above 1 is enough."""
-    # What happens just after our close is a far larger part of the next gap than of the next day.
-    leads = (_lead(theirs[:-1], ours[:-1], later[1:]) for later in (ours, gaps))
-    return max(*leads, _catching_up(theirs, ours))
-
-
-def _lead(theirs: Vector, ours: Vector, later: Vector) -> float:
-    """Return what their change says of our next one beyond our own, over the least that counts."""
-    if (ranks := _ranks(theirs, later, ours)) is None:
-        return 0.0
-    (_, ahead, same_day), (_, _, own), _ = np.atleast_2d(np.corrcoef(ranks))
-    partial = (ahead - same_day * own) / np.sqrt(max((1 - same_day**2) * (1 - own**2), 1e-6))
-    # News that we get a day late moves us the way it moved them, unlike a rebound.
-    lead = partial * np.sign(same_day + ahead)
-    return float(lead / max(_LEAST_LEAD, _LEAST_LEAD_ERRORS / np.sqrt(ranks.shape[1])))
-
-
-def _catching_up(theirs: Vector, ours: Vector) -> float:
-    """Two prices of one thing, taken at different hours, part on one day and meet on the next."""
-    ranks = _ranks(theirs, ours)
-    if ranks is None or not _TWINS[0] < np.corrcoef(ranks[0], ranks[1])[0, 1] < _TWINS[1]:
-        return 0.0
-    apart = ranks[0] - ranks[1]
-    return float(-np.corrcoef(apart[1:], apart[:-1])[0, 1] / _LEAST_REVERSAL)
-
-
-def _ranks(*series: Vector) -> Matrix | None:
-    """Rank the days that all have, so that one crash does not decide. None if they say nothing."""
-    rows = np.array(series)[:, np.isfinite(series).all(axis=0)]
-    if rows.shape[1] < _RECENT_VALUES or not np.ptp(rows, axis=1).all():
-        return None
-    return np.asarray(pd.DataFrame(rows.T).rank()).T
 
 
 def stale_bars(rows: Indices, values: Vector) -> Mask:
@@ -142,33 +74,49 @@ def _ages(values: Vector) -> tuple[Indices, Vector]:
     return bars - came, trailing_mean(lives, _RECENT_VALUES)
 
 
-def known_rows(dates: pd.DatetimeIndex, other: pd.DatetimeIndex, no_later: bool) -> Indices:
+def known_rows(dates: pd.DatetimeIndex, other: Periods, no_later: bool) -> Indices:
     """Return, for each bar, the last row of `other` that is complete at its close, or -1.
 
     `no_later` declares that both keep one clock, and that a row of `other` is complete by the
     close of the bar that bears the same date.
     """
-    ours, theirs = spacing(dates), spacing(other)
-    zoned = dates.tz is not None and other.tz is not None
-    if ours.kind == theirs.kind == "intraday" and (zoned or no_later):
-        # A stamp may mark a bar's start, so a longer bar is complete only when it has run out.
-        complete = other + theirs.step if theirs.step > ours.step else other
-        if zoned:
-            return _last_by(complete.tz_convert(None), dates.tz_convert(None))
-        return _last_by(complete.tz_localize(None), dates.tz_localize(None))
+    bar, stamps = spacing(dates), other.stamps
+    days, their_days = (_times(each.tz_localize(None).normalize()) for each in (dates, stamps))
+    same_date = no_later and bar.kind != "intraday"
+    wait = np.timedelta64(0 if same_date else 1, "D")
+    complete = _times(other.last_days) + wait
+    if same_date:
+        matched = days.take(days.searchsorted(their_days), mode="clip") == their_days
+        complete = np.where(matched & other.as_long_as(bar), their_days, complete)
+    if other.first_is_unknown and len(stamps) > 1:
+        complete[0] = min(complete[0], max(their_days[1], their_days[0] + wait))
 
-    days, their_days = dates.tz_localize(None).normalize(), other.tz_localize(None).normalize()
-    if no_later and ours.kind == theirs.kind and ours.months == theirs.months:
-        same_date = _last_by(their_days, days)
-        matched = (their_days[same_date] == days) & (same_date >= 0)
-        return np.where(matched, same_date, _last_by(last_days(their_days, theirs), days))
-    wait = 0 if no_later and ours.kind != "intraday" else 1
-    return _last_by(last_days(their_days, theirs) + wait * DAY, days)
+    zoned = dates.tz is not None and stamps.tz is not None
+    if bar.kind != "intraday" or not (zoned or no_later):
+        return _last_by(complete, days)
+    moments, begun = (
+        _times(each.tz_convert(None) if zoned else each.tz_localize(None))
+        for each in (dates, stamps)
+    )
+    # A stamp may mark a bar's start, so a longer bar is complete only when it has run out.
+    lengths = np.where(other.steps > bar.step / DAY, other.steps, 0)
+    ended = np.maximum.accumulate(begun)  # a wall clock runs back once a year
+    ended += np.round(lengths * DAY.total_seconds() * 1e6).astype("timedelta64[us]")
+    ended = np.where(other.intraday, ended, _NEVER)
+    if other.first_is_unknown and other.intraday[1:2].any():
+        ended[0] = begun[1]
+    by_day = _last_by(np.where(other.intraday, _NEVER, complete), days)
+    return np.maximum(by_day, _last_by(ended, moments))
 
 
-def _last_by(complete: pd.DatetimeIndex, moments: pd.DatetimeIndex) -> Indices:
-    in_order = np.maximum.accumulate(complete.values)  # a wall clock runs back once a year
-    return np.searchsorted(in_order, moments.values, side="right") - 1
+def _times(stamps: pd.DatetimeIndex) -> Times:
+    return stamps.to_numpy().astype("datetime64[us]")
+
+
+def _last_by(complete: Times, moments: Times) -> Indices:
+    """A row does not wait for an earlier, longer one: a day may come within a month."""
+    in_order = np.minimum.accumulate(complete[::-1])[::-1]
+    return np.searchsorted(in_order, moments, side="right") - 1
 
 
 def one_row_a_date(table: pd.DataFrame, what: str) -> pd.DataFrame:

@@ -17,9 +17,11 @@ Dates = pd.DatetimeIndex | Times
 
 DAY = pd.Timedelta(days=1)
 YEAR_DAYS = 365.25
-_MONTH_DAYS = YEAR_DAYS / 12
+MONTH_DAYS = YEAR_DAYS / 12
 TRADING_DAYS, MONTH_BARS = 252, 21
 """The daily bars of an exchange in a year, and in a month."""
+_MONTH = timedelta(days=30)
+_LONGEST_HOLIDAY_DAYS = 7
 _FEWEST_DAYS_FOR_RATE = 60
 _RECENT_GAPS = 20
 # Longer than any exchange's regular holidays, and than a few missing weekly or monthly bars.
@@ -30,7 +32,7 @@ _LATEST_GAPS, _SHORTER_GAPS, _LONGER_GAPS = 5, 3, 10
 _EARLY = 0.8
 _OTHER_STEP, _LEAST_STRETCH_DAYS = 1.9, 2
 _FRIDAY = 4
-_FIRST_DAYS, _MOST_ROWS = 4, 0.75
+_FIRST_DAYS, MOST_ROWS = 4, 0.75
 """A month's first trading day is among its first four. Releases are spread more widely."""
 
 
@@ -43,7 +45,7 @@ class Spacing:
 
     @property
     def months(self) -> int:
-        return round(self.step / DAY / _MONTH_DAYS)
+        return round(self.step / DAY / MONTH_DAYS)
 
     def __str__(self) -> str:
         if self.kind == "intraday":
@@ -278,6 +280,13 @@ def last_days(days: pd.DatetimeIndex, bar: Spacing) -> pd.DatetimeIndex:
     return days
 
 
+def bars_in_month(bar: Spacing | Timetable) -> int:
+    """Return the bars whose volatility makes a regime. Intraday bars count as daily ones do."""
+    if bar.kind in ("intraday", "daily"):
+        return MONTH_BARS
+    return max(round(_MONTH / bar.step), 1)
+
+
 def bars_spanning(days: int, dates: Dates) -> int:
     """Return the weekly or monthly bars in so many trading days, and `days` for shorter bars."""
     if spacing(dates).kind in ("intraday", "daily"):
@@ -290,5 +299,16 @@ def begin_periods(stamps: pd.DatetimeIndex) -> bool:
     kind = spacing(stamps).kind
     if kind not in ("weekly", "monthly"):
         return False
-    firsts = stamps.day <= _FIRST_DAYS if kind == "monthly" else stamps.day_of_week.isin((6, 0))
-    return bool(firsts.mean() >= _MOST_ROWS)
+    return bool(may_begin(stamps, kind).mean() >= MOST_ROWS)
+
+
+def may_begin(stamps: pd.DatetimeIndex, kind: str) -> Mask:
+    """Say whether each date can be the first trading day of a "monthly" or "weekly" period."""
+    if kind == "monthly":
+        return np.array(stamps.day <= _FIRST_DAYS)
+    return stamps.day_of_week.isin((6, 0))
+
+
+def current_for(step: float | Vector) -> Vector:
+    """Return the days until a row is out of date: two more steps, and the longest holidays."""
+    return np.asarray(2 * step + _LONGEST_HOLIDAY_DAYS)

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Protocol
 
 import numpy as np
@@ -214,7 +215,7 @@ class Market:
     ) -> "Market":
         """Join other markets. A row counts on its own date if that is known to be safe.
 
-        It is if `closes_no_later` names the market, or if both are daily bars of one exchange.
+        It is if `closes_no_later` names the market, or once both are shown to close at one hour.
         """
         joined = {
             name: (other, self._join(name, other._dated_closes, other.reading, closes_no_later))
@@ -228,7 +229,7 @@ class Market:
     def with_same_dates(self) -> "Market":
         """Return this market with every companion counted on its own date. That is hindsight."""
         joined = {
-            name: (other, Alignment.of(self._verdicts.bars, other._dated_closes, declared=True))
+            name: (other, Alignment.declared(self.dates, other.dates))
             for name, (other, _) in self._companions.items()
         }
         return replace(self, _companions=joined)
@@ -295,8 +296,11 @@ class Market:
     def _join(
         self, name: str, other: "pd.Series[float]", reading: Reading, declared: Collection[str]
     ) -> Alignment:
-        names = name, reading.symbol, self.reading.symbol
-        alignment = Alignment.of(self._verdicts.bars, other, name in declared, names)
+        if name in declared:
+            alignment = Alignment.declared(self.dates, pd.DatetimeIndex(other.index))
+        else:
+            named = replace(reading, symbol=reading.symbol or PurePath(name).name)
+            alignment = Alignment.of(self._verdicts.bars, other, (self.reading, named))
         if alignment.at(len(self))[-1] < 0:
             raise RegimecastError(f"{name!r} has no value that is known by the last bar.")
         if alignment.rows[0] == len(other) - 1:

@@ -18,6 +18,9 @@ from regimecast.market.regime_features import BUILT_IN, is_built_in
 Feature = pd.DataFrame | pd.Series | PathLike
 Features = Feature | Iterable[Feature] | Mapping[str, Feature] | None
 
+LONE_CLOSE = "regimecast.lone_close"
+"""Marks, in its `attrs`, a table whose one column has no name but that of its source."""
+
 _REST_OF_A_BAR = ("open", "high", "low", "adj_close", "volume")
 _BESIDE_A_BAR = r"%|\bchange\b|^(?:dividends|stock splits|capital gains|<openint>)$"
 
@@ -75,11 +78,18 @@ def _table(source: reading.Source) -> pd.DataFrame:
         raise RegimecastError("A table of features has no columns.")
     if {"high", "low", "close"} <= {role_of(str(label)) for label in table.columns}:
         table = without_rest_of_bar(table)
+    return named_after_source(table, source)
+
+
+def named_after_source(table: pd.DataFrame, source: reading.Source) -> pd.DataFrame:
+    """Give a lone column of closes the name of its file or symbol, since "Close" says nothing."""
     if [role_of(str(label)) for label in table.columns] != ["close"]:
         return table
-    is_file = not isinstance(source, pd.DataFrame)
+    is_file = not isinstance(source, pd.DataFrame) and source != "-"
     name = Path(source_name(source)).stem if is_file else reading.reading_of(table).symbol
-    return table.set_axis([name or table.columns[0]], axis=1)
+    named = table.set_axis([name or table.columns[0]], axis=1)
+    named.attrs[LONE_CLOSE] = True
+    return named
 
 
 def _is_clean(table: pd.DataFrame) -> bool:

@@ -16,7 +16,12 @@ from regimecast.market.reading.events import EventSource, read_events
 from regimecast.market.reading.names import role_of
 from regimecast.market.reading.timeline import Bound
 from regimecast.market.reading.yahoo_earnings import yahoo_earnings
-from regimecast.workflows.features import Features, read_features, without_rest_of_bar
+from regimecast.workflows.features import (
+    Features,
+    named_after_source,
+    read_features,
+    without_rest_of_bar,
+)
 
 Dated = pd.DataFrame | pd.Series | PathLike
 
@@ -120,16 +125,22 @@ def read_evidence(evidence: Evidence) -> KeptEvidence:
     if unknown := evidence.keys() - Evidence.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     read = KeptEvidence()
-    if (inputs := evidence.get("inputs")) is not None:
-        read["inputs"] = _input_table(inputs)
     if companions := _named(evidence.get("companions")):
         read["companions"] = {name: reading.read_prices(each) for name, each in companions.items()}
+    renamed: dict[str, str] = {}
+    if (inputs := evidence.get("inputs")) is not None:
+        read["inputs"] = table = _input_table(inputs)
+        named = table if isinstance(inputs, pd.Series) else named_after_source(table, inputs)
+        if companions.keys().isdisjoint(named.columns):
+            read["inputs"] = named
+            renamed = dict(zip(map(str, table.columns), map(str, named.columns), strict=True))
     if features := read_features(evidence.get("features")):
         read["features"] = features
     if (events := evidence.get("events")) is not None:
         read["events"] = read_events(events)
     if declared := evidence.get("closes_no_later"):
-        read["closes_no_later"] = [declared] if isinstance(declared, str) else [*map(str, declared)]
+        names = [declared] if isinstance(declared, str) else map(str, declared)
+        read["closes_no_later"] = [renamed.get(name, name) for name in names]
     settled = parse_settlements(evidence.get("splits"), evidence.get("real_moves"))
     return with_settlements(read, settled)
 

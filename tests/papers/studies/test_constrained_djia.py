@@ -5,7 +5,7 @@ import pytest
 
 from regimecast import study
 from regimecast.papers.studies import constrained_djia
-from regimecast.papers.studies.constrained_djia import _joined, _speed_claim, _test_days
+from regimecast.papers.studies.constrained_djia import _speed_claim, _test_days
 from tests.synthetic import price_bars
 
 
@@ -56,10 +56,3 @@ def test_the_targets_are_the_papers_days_however_many_bars_come_before():
     assert _test_days(days) == _test_days(days[200:]) == 151
     assert _test_days(days[:-1]) == 150
     assert _test_days(days[:500]) == 100  # the last fifth
-
-
-def test_only_an_index_of_the_same_exchange_counts_on_its_own_date():
-    tokyo, new_york = (price_bars(len(d)).set_axis(d) for d in map(sessions, ("XTKS", "XNYS")))
-    for own, bars_late in [(new_york, 0), (tokyo, 1)]:
-        (joined,) = _joined(own, new_york).as_of(-1).companions.values()
-        assert joined.close[-1] == new_york["close"].iloc[-1 - bars_late]

@@ -2,6 +2,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from regimecast import RegimecastError, fit, scan, update
+from regimecast.documents import read_document
+from regimecast.workflows.daily import storage
 from tests.cli.running import invoke
 from tests.synthetic import price_bars
 
@@ -65,3 +67,16 @@ def test_the_command_never_saves_over_a_file_that_a_setting_names(path):
     outcome = invoke("fit", "--model", f"constrained:rules={path}", "--out", str(path))
     assert (outcome.status, path.read_text()) == (2, "rules")
     assert "an input of this run" in outcome.err
+
+
+@pytest.mark.parametrize("saved_as", ["vix", "Close"])
+def test_a_lone_input_has_its_file_s_name_and_keeps_it_through_a_new_download(saved_as, tmp_path):
+    closes = OTHER[["close"]].set_axis(["Close"], axis=1)
+    closes[:-5].to_csv(first := tmp_path / "vix.csv")
+    closes[-20:].to_csv(second := tmp_path / "vix (1).csv")
+    inputs = first if saved_as == "vix" else closes[:-5]
+    fit(BARS[:-5], path := tmp_path / "m.json", inputs=inputs, closes_no_later="Close")
+    update(path, BARS, inputs=second, closes_no_later="Close")
+    kept = storage.to_snapshot(read_document(path), path).evidence
+    assert list(kept["inputs"]) == kept["closes_no_later"] == [saved_as]
+    assert kept["inputs"][saved_as].tolist() == pytest.approx(closes["Close"].tolist())

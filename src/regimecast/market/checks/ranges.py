@@ -26,13 +26,13 @@ def impossible_ranges(bars: Bars, moves: Moves) -> Mask:
     )
     wild = wick > np.maximum(_WILD_WICK_MOVES * moves.usual, _WILD_WICK)
     broken = (bars.low <= 0) | (bars.high < bars.low) | (np.isnan(bars.high) ^ np.isnan(bars.low))
-    impossible = broken | wild | _outside(bars, bars.close)
+    impossible = broken | wild | outside(bars, bars.close)
     return impossible & ~empty_ranges(bars)
 
 
 def impossible_opens(bars: Bars) -> Mask:
     """Find opens that are not positive, or lie outside the bar's range."""
-    return (bars.open <= 0) | (_outside(bars, bars.open) & (bars.high > 0))
+    return (bars.open <= 0) | (outside(bars, bars.open) & (bars.high > 0))
 
 
 def copied_opens(bars: Bars, moves: Moves) -> Mask:
@@ -44,9 +44,10 @@ def copied_opens(bars: Bars, moves: Moves) -> Mask:
     return from_last | from_own
 
 
-def _outside(bars: Bars, price: Vector) -> Mask:
-    outside: Mask = np.fmax(price - bars.high, bars.low - price) > ROUNDING * np.abs(price)
-    return outside
+def outside(bars: Bars, price: Vector) -> Mask:
+    """Find prices that lie outside their bar's range."""
+    beyond: Mask = np.fmax(price - bars.high, bars.low - price) > ROUNDING * np.abs(price)
+    return beyond
 
 
 def _habitual(copied: Mask, telling: Mask) -> Mask:

@@ -16,7 +16,6 @@ from sklearn.metrics import precision_recall_fscore_support
 from regimecast.errors import RegimecastWarning
 from regimecast.evaluation.comparisons import mcnemar
 from regimecast.evaluation.scores import leanings, realised, right_calls
-from regimecast.market.calendar import exchange_of
 from regimecast.market.history import History
 from regimecast.market.market import Market
 from regimecast.papers.buckets import NAMES
@@ -74,7 +73,9 @@ Calls = Mapping[StudyRun, pd.DataFrame]
 
 
 def _run(request: Request) -> StudyResult:
-    market = with_text(_joined(*request.prices), request.text)
+    prices, *others = request.prices
+    companions = dict(zip(_COMPANIONS, others, strict=False))
+    market = with_text(load_market(prices, companions=companions), request.text)
     test = _test_days(market.dates)
     runs = [*_MAIN_RUNS, *[_WITHOUT_TEXT] * bool(request.text), *_COUNTED_RUNS.values()]
     models = {run.label: run.request for run in runs}
@@ -115,14 +116,6 @@ def _run(request: Request) -> StudyResult:
         ledger,
         market.findings,
     )
-
-
-def _joined(prices: pd.DataFrame, *others: pd.DataFrame) -> Market:
-    """Join the other indices. One from another exchange may close later, and counts a day late."""
-    companions = dict(zip(_COMPANIONS, others, strict=False))
-    own, *theirs = (exchange_of(pd.DatetimeIndex(each.index)) for each in (prices, *others))
-    alongside = [name for name, code in zip(companions, theirs, strict=True) if own and code == own]
-    return load_market(prices, companions=companions, closes_no_later=alongside)
 
 
 def _index_charts(market: Market) -> tuple[Panels, Panels]:

@@ -9,11 +9,15 @@ from regimecast.errors import RegimecastError
 from regimecast.market.checks.settlements import Settlement
 from regimecast.market.events import Event, own_events
 from regimecast.market.reading import reading_of
+from regimecast.market.reading.names import role_of
 from regimecast.workflows.daily.merging import merge
 from regimecast.workflows.daily.snapshot import Snapshot
+from regimecast.workflows.features import LONE_CLOSE
 from regimecast.workflows.sources import KeptEvidence, settlements_in, with_settlements
 
 _Tables = dict[str, pd.DataFrame]
+_RESTATED = 0.05
+"""The share by which new dividends may have changed an adjusted close."""
 
 
 def renewed(saved: Snapshot, fresh: KeptEvidence, prices: pd.DataFrame) -> KeptEvidence:
@@ -22,11 +26,13 @@ def renewed(saved: Snapshot, fresh: KeptEvidence, prices: pd.DataFrame) -> KeptE
     both: KeptEvidence = {**stored, **fresh}
     names: dict[str, str] = {}
     if "inputs" in stored and "inputs" in fresh:
-        both["inputs"] = _combined(stored["inputs"], fresh["inputs"])
+        names = _stored_input_name(stored["inputs"], fresh["inputs"])
+        both["inputs"] = _combined(stored["inputs"], fresh["inputs"].rename(columns=names))
     if "companions" in stored and "companions" in fresh:
         old, new = stored["companions"], fresh["companions"]
-        names = _stored_names(old, new)
-        both["companions"] = old | {kept: merge(old[kept], new[n]) for n, kept in names.items()}
+        kept_as = _stored_names(old, new)
+        both["companions"] = old | {kept: merge(old[kept], new[n]) for n, kept in kept_as.items()}
+        names |= kept_as
     if "features" in stored and "features" in fresh:
         both["features"] = _features(stored["features"], fresh["features"])
     if "events" in stored and "events" in fresh:
@@ -71,11 +77,29 @@ def _features(stored: _Tables, fresh: _Tables) -> _Tables:
     both = dict(stored)
     for name, kept in _stored_names(stored, fresh).items():
         old, new = _comparable(stored[kept], fresh[name].rename(columns={name: kept}))
-        shared, again = old.align(new, join="inner")
-        if name != kept and 2 * np.isclose(shared, again, 1e-3).sum() <= shared.size:
+        if name != kept and not _agreement(old, new, 1e-3) > 0.5:
             raise RegimecastError(f"the model was saved with {kept}, not {name}: run fit again")
         both[kept] = _combined(old, new)
     return both
+
+
+def _agreement(stored: pd.DataFrame, fresh: pd.DataFrame, within: float) -> float:
+    """Return the share of two columns' common dates with the same value, or NaN with none."""
+    shared, again = stored.dropna().align(fresh.dropna(), join="inner", axis=0)
+    return float(np.isclose(shared, again, within).mean()) if len(shared) else np.nan
+
+
+def _stored_input_name(stored: pd.DataFrame, fresh: pd.DataFrame) -> dict[str, str]:
+    """A lone close is named after its file, and a new download may have a new name."""
+    old, new = _comparable(stored, fresh)
+    if not fresh.attrs.get(LONE_CLOSE) or new.columns[0] in old:
+        return {}
+    for kept in old.columns:
+        agreement = _agreement(old[[kept]], new, _RESTATED)
+        follows_on = np.isnan(agreement) and len(old.columns) == 1
+        if agreement > 0.5 or follows_on or role_of(kept) == "close":
+            return {new.columns[0]: kept}
+    return {}
 
 
 def _stored_names(stored: _Tables, fresh: _Tables) -> dict[str, str]:

@@ -11,6 +11,7 @@ from regimecast.forecasters.protocol import gives_forecasts
 from regimecast.forecasters.regime_names import regimes_in
 from regimecast.market.feature_tables import rows_at
 from regimecast.market.findings import Findings
+from regimecast.market.periods import Periods
 from regimecast.workflows.latest import ExpectedVolatility, LatestFit
 from regimecast.workflows.result import Result
 
@@ -126,7 +127,7 @@ class Regimes(Result):
         frame = pd.DataFrame(frame)
         dates = _dates_of(frame)
         ordered = dates.dropna().unique().sort_values()
-        rows = rows_at(ordered, pd.DatetimeIndex(self.table["date"]), repeat=True)
+        rows = rows_at(ordered, Periods.even(pd.DatetimeIndex(self.table["date"])), repeat=True)
         known = self.table.filter(regex="^p_").reindex(rows).set_axis(ordered).reindex(dates)
         return frame.assign(**{name: known[name].to_numpy() for name in known.columns})
 

@@ -10,7 +10,7 @@ from regimecast import __version__
 from regimecast.documents import digest, to_plain
 from regimecast.errors import RegimecastError
 from regimecast.forecasters.protocol import regimes_of
-from regimecast.market.calendar import DAY, spacing
+from regimecast.market.calendar import DAY, current_for, spacing
 from regimecast.market.checks.settlements import Settlement
 from regimecast.market.events import Event
 from regimecast.market.history import History
@@ -22,8 +22,6 @@ from regimecast.workflows.daily.renewal import still_settled
 from regimecast.workflows.daily.snapshot import Settings, process_bars, storable, unsourced
 from regimecast.workflows.scan.outcome import Outcome
 from regimecast.workflows.sources import KeptEvidence, with_settlements
-
-_LONGEST_HOLIDAY = 7 * DAY
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def _finish(
     rows = processed.regimes.dropna(subset="regime")
     dates = pd.DatetimeIndex(rows["date"]).tz_localize(None)
     in_stress = rows["regime"] == regimes_of(processed.odds.model)[-1]
-    today, grace = today_of(processed, horizon), _LONGEST_HOLIDAY + 2 * spacing(dates).step
+    today, grace = today_of(processed, horizon), DAY * float(current_for(spacing(dates).step / DAY))
     named = replace(today, underlying=replace(today.underlying, name=task.symbol))
     was_current = saved is not None and not has_changed(processed, saved)
     model = task.saved if was_current else storage.to_document(processed.snapshot)
