@@ -68,7 +68,7 @@ def test_informative_inputs_and_regular_stays_improve_a_backtest():
 def test_a_late_file_of_prices_gives_its_close_and_the_forecast_says_what_it_holds():
     line = "forecast AAA.csv --model gaussian-hmm:order=2 --inputs late.csv --horizon 3"
     assert run(line)["held_inputs"] == {
-        "Close": pytest.approx(pd.read_csv("late.csv")["Close"][398])
+        "late": pytest.approx(pd.read_csv("late.csv")["Close"][398])
     }
     assert "stay as last known: Close" in invoke(*line.split()).out
 

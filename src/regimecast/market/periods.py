@@ -110,6 +110,7 @@ def _follow_bars(stamps: pd.DatetimeIndex, dates: pd.DatetimeIndex, bar: Spacing
     places = np.searchsorted(ours, theirs)
     places = np.where(ours.take(places, mode="clip") == theirs, places, -3)
     follows: Mask = np.diff(places, prepend=-1) == 1
+    follows[:1] |= places[:1] == 1  # a series of changes starts on the second bar
     return follows
 
 
