@@ -70,7 +70,7 @@ def test_a_late_file_of_prices_gives_its_close_and_the_forecast_says_what_it_hol
     assert run(line)["held_inputs"] == {
         "late": pytest.approx(pd.read_csv("late.csv")["Close"][398])
     }
-    assert "stay as last known: Close" in invoke(*line.split()).out
+    assert "stay as last known: late" in invoke(*line.split()).out
 
 
 def test_explicit_durations_know_how_much_of_a_stay_is_left():
