@@ -89,3 +89,14 @@ def test_a_member_that_keeps_its_fit_in_itself_stands_at_the_origin_after_the_tr
     probe = Probe()
     Pool((probe, Steady()), trial=10).fit(MARKET.as_of(-1), np.random.default_rng(0))
     assert probe.bars_at("fit")[-1] == len(probe.history) == 800
+
+
+def test_a_block_earns_the_scores_that_its_bars_do_one_by_one():
+    rng, pool = np.random.default_rng(0), Pool(("garch", "student-hmm"), trial=0)
+    at_once, singly = (pool.fit(MARKET.as_of(300), rng) for _ in range(2))
+    at_once.advance_block(MARKET.as_of(320), 20)
+    at_once.advance(MARKET.as_of(321))
+    for origin in range(301, 322):
+        singly.advance(MARKET.as_of(origin))
+    assert len(at_once.scores) == 21
+    np.testing.assert_allclose(at_once.scores, singly.scores, rtol=1e-9)

@@ -95,7 +95,10 @@ def test_each_density_integrates_to_one_and_agrees_with_its_quantiles(name):
         assert 1 - np.interp(0, returns, area) == pytest.approx(p_up, abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["default", "range-egarch", "gjr-garch", "last-close"])
+@pytest.mark.parametrize(
+    "name",
+    ["default", "range-egarch", "gjr-garch", "last-close", "gaussian-hmm", "student-hmm", "pool"],
+)
 def test_a_block_is_forecast_as_its_bars_are_one_by_one(name):
     market, rng = Market.from_prices(PRICES), np.random.default_rng(0)
     fitted = fit_at(make_model(name), market.as_of(250), 0)

@@ -61,3 +61,15 @@ def test_a_year_of_a_thin_stock_gives_sound_odds(name):
     assert run.ledger["log_score"].max() < norm.logpdf(
         0, scale=0.05 * (RETURNS[:250] * traded).std()
     )
+
+
+def test_a_block_has_the_spread_that_the_chain_gives_in_closed_form():
+    fitted, horizon = fit_at(GaussianHmm(states=2), MARKET.as_of(1199), seed=0), 8
+    (block,) = fitted.forecast_block(MARKET.as_of(-1), 300, [horizon], np.random.default_rng(0))
+    model, expected = fitted.model, 0
+    chances = model.filter_proba(RETURNS[1:, None])[-301:]
+    for _ in range(horizon):
+        chances = chances @ model.transmat_
+        expected += chances @ model.covars_[:, 0, 0]
+    assert expected.max() > 4 * expected.min()
+    np.testing.assert_allclose(block.volatility, fitted.stretch * np.sqrt(expected), rtol=0.06)

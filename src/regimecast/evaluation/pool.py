@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.special import softmax
@@ -17,7 +17,14 @@ from regimecast.evaluation.schedule import Schedule
 from regimecast.evaluation.walk import walk
 from regimecast.forecasters.asking import is_given_open
 from regimecast.forecasters.names import evidence_used, make_forecasters
-from regimecast.forecasters.protocol import Forecasts, Model, Simulates, Step
+from regimecast.forecasters.protocol import (
+    EVERY,
+    Forecasts,
+    ForecastsBlocks,
+    Model,
+    Simulates,
+    Step,
+)
 from regimecast.market.history import History
 
 _PRIOR_BARS = 2.0
@@ -38,18 +45,14 @@ class FittedPool:
         self._next = self._distributions(1, self.rng)[0]
 
     def advance(self, history: History) -> None:
-        # A narrow peak on an unchanged close would win weight without skill.
-        if abs(outcome := history.returns[-1]) > 0:
-            self.scores.append([float(each.log_density(outcome)) for each in self._next])
+        self._score(self._next, history.returns[-1:])
         for member in self.members.values():
             member.advance(history)
         self._next = self._distributions(1, self.rng)[0]
 
     def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
         steps = [self._next] if horizon == 1 else self._distributions(horizon, rng)
-        named = zip(self.members, self.weights.tolist(), strict=True)
-        details = {f"weight_{name}": weight for name, weight in named}
-        return [Step(Pooled(self.weights, members), details=details) for members in steps]
+        return list(map(self._pooled, steps))
 
     def simulate(self, horizon: int, paths: int, rng: np.random.Generator) -> Matrix:
         blocks = []
@@ -61,6 +64,14 @@ class FittedPool:
                 blocks.append(member.simulate(horizon, count, rng))
         return rng.permutation(np.concatenate(blocks))
 
+    def _pooled(self, members: Sequence[Distribution]) -> Step:
+        named = zip(self.members, self.weights.tolist(), strict=True)
+        details = {f"weight_{name}": weight for name, weight in named}
+        return Step(Pooled(self.weights, members), details=details)
+
+    def _score(self, members: Sequence[Distribution], outcomes: Vector) -> None:
+        self.scores.extend(_on_moves([each.log_density(outcomes) for each in members], outcomes))
+
     def _distributions(
         self, horizon: int, rng: np.random.Generator
     ) -> list[Sequence[Distribution]]:
@@ -70,6 +81,37 @@ class FittedPool:
             if is_given_open(member):
                 raise RegimecastError(f"{name} is given the open, so it cannot join a pool")
             columns.append([_distribution(name, step) for step in member.forecast(horizon, rng)])
+        return list(zip(*columns, strict=True))
+
+
+class _FittedBlockPool(FittedPool):
+    """A pool whose members all forecast blocks."""
+
+    def advance_block(self, history: History, bars: int) -> None:
+        if bars:
+            before = history.head(len(history) - 1)
+            (members,) = self._batches(before, bars - 1, [1], self.rng, EVERY)
+            self._score(members, history.returns[-bars:])
+            for member in self.members.values():
+                cast(ForecastsBlocks, member).advance_block(history, bars)
+            self._next = self._distributions(1, self.rng)[0]
+
+    def forecast_block(
+        self,
+        history: History,
+        bars: int,
+        horizons: Sequence[int],
+        rng: np.random.Generator,
+        origins: slice = EVERY,
+    ) -> list[Step]:
+        return list(map(self._pooled, self._batches(history, bars, horizons, rng, origins)))
+
+    def _batches(self, *block: Any) -> list[Sequence[Distribution]]:
+        """Return the members' distributions for each horizon."""
+        columns = [
+            [_distribution(name, step) for step in cast(Any, member).forecast_block(*block)]
+            for name, member in self.members.items()
+        ]
         return list(zip(*columns, strict=True))
 
 
@@ -102,7 +144,10 @@ class Pool:
             name: cast(Forecasts, member.fit(history, rng, last.members[name] if last else None))
             for name, member in make_forecasters(self.members).items()
         }
-        return FittedPool(members, deque(scores, self.memory), rng)
+        has_blocks = all(hasattr(each, "forecast_block") for each in members.values())
+        return (_FittedBlockPool if has_blocks else FittedPool)(
+            members, deque(scores, self.memory), rng
+        )
 
     def _try_out(self, history: History, rng: np.random.Generator) -> list[list[float]]:
         """Score the last bars with members that were fitted without them."""
@@ -118,8 +163,12 @@ class Pool:
                 outcomes = history.returns[stretch.origins.start + 1 : stretch.origins.stop + 1]
                 scores.append(_distribution(name, stretch.steps[1]).log_density(outcomes))
             columns.append(np.concatenate(scores))
-        moved = np.abs(history.returns[-trial:]) > 0
-        return list(map(list, np.transpose(columns)[moved]))
+        return _on_moves(columns, history.returns[-trial:])
+
+
+def _on_moves(scores: Sequence[Vector], outcomes: Vector) -> list[list[float]]:
+    """Return a row a bar that moved. A peak on an unchanged close would win without skill."""
+    return list(map(list, np.transpose(scores)[np.abs(outcomes) > 0]))
 
 
 def _distribution(name: str, step: Step) -> Distribution:

@@ -146,9 +146,9 @@ class _Walker:
         schedule, steps = self._schedule, dict[int, Step]()
         block = self._fitted, self._since_fit(self._market.as_of(origins[-1])), len(origins) - 1
         for kept, group in groupby(schedule.horizons, partial(schedule.scored_among, origins)):
-            horizons, thinning = list(group), [kept] if kept.step > 1 else []
+            horizons = list(group)
             if origins[kept]:
-                found = block_steps_at(*block, horizons, schedule.seed, *thinning)
+                found = block_steps_at(*block, horizons, schedule.seed, kept)
                 steps.update(zip(horizons, found, strict=True))
         return steps
 

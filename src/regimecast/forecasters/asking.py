@@ -66,11 +66,11 @@ def block_steps_at(
     bars: int,
     horizons: Sequence[int],
     seed: int,
-    *origins: slice,
+    origins: slice,
 ) -> Sequence[Step]:
     """Return a batch for each horizon, from where `fitted` stands and from the last `bars` bars."""
     rng = _generator(seed, history.head(len(history) - bars), _FORECAST)
-    return fitted.forecast_block(history, bars, horizons, rng, *origins)
+    return fitted.forecast_block(history, bars, horizons, rng, origins)
 
 
 def regime_odds_at(fitted: Fitted, history: History, horizon: int, seed: int) -> Matrix:

@@ -1,6 +1,8 @@
 """The two methods that most risk desks run. Both scale by the square root of time."""
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,22 +13,65 @@ from regimecast.arrays import Vector
 from regimecast.distributions.mixture import Mixture
 from regimecast.distributions.shapes import Normal
 from regimecast.distributions.simulated import Simulated
-from regimecast.forecasters.protocol import Step
+from regimecast.forecasters.garch import garch_variances
+from regimecast.forecasters.protocol import EVERY, Step
 from regimecast.forecasters.training import LEAST_RETURNS, LONGEST_WINDOW, training_returns
 from regimecast.market.history import History
 
 
+class _ByRootOfTime(ABC):
+    """A fit whose forecast of any horizon is that of the next bar, stretched."""
+
+    @abstractmethod
+    def _next_bars(self, returns: Vector, origins: slice) -> Mixture:
+        """Return a batch: from the origin, and after each of the returns that follow it."""
+
+    @abstractmethod
+    def advance_block(self, history: History, bars: int) -> None: ...
+
+    def advance(self, history: History) -> None:
+        self.advance_block(history, 1)
+
+    def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
+        steps = self._steps(np.empty(0), range(1, horizon + 1), EVERY)
+        return [step.member(0) for step in steps]
+
+    def forecast_block(
+        self,
+        history: History,
+        bars: int,
+        horizons: Sequence[int],
+        rng: np.random.Generator,
+        origins: slice = EVERY,
+    ) -> list[Step]:
+        return self._steps(history.tail(bars).returns, horizons, origins)
+
+    def _steps(self, returns: Vector, horizons: Sequence[int], origins: slice) -> list[Step]:
+        first = self._next_bars(returns, origins)
+        return [Step(first.scaled(math.sqrt(bars))) for bars in horizons]
+
+
 @dataclass
-class FittedHistoricalSimulation:
+class FittedHistoricalSimulation(_ByRootOfTime):
     returns: Vector
     window: int
 
-    def advance(self, history: History) -> None:
-        if not math.isnan(history.returns[-1]):
-            self.returns = np.append(self.returns, history.returns[-1])[-self.window :]
+    def advance_block(self, history: History, bars: int) -> None:
+        self.returns = self._followed_by(history.tail(bars).returns)[-self.window :]
 
-    def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
-        return _by_root_of_time(Simulated(self.returns), horizon)
+    def _followed_by(self, returns: Vector) -> Vector:
+        return np.append(self.returns, returns[~np.isnan(returns)])
+
+    def _next_bars(self, returns: Vector, origins: slice) -> Mixture:
+        known = self._followed_by(returns)
+        ends = np.cumsum(np.r_[len(self.returns), ~np.isnan(returns)])[origins]
+        members = [Simulated(known[:end][-self.window :]).parts for end in ends]
+        # A window that is still filling has fewer parts, so it gets some of no weight.
+        parts = np.tile(members[-1], (len(members), 1, 1))
+        parts[:, 0] = 0
+        for padded, member in zip(parts, members, strict=True):
+            padded[:, : member.shape[1]] = member
+        return Mixture.of_parts(parts)
 
 
 @dataclass(frozen=True)
@@ -47,16 +92,19 @@ class HistoricalSimulation:
 
 
 @dataclass
-class FittedRiskMetrics:
+class FittedRiskMetrics(_ByRootOfTime):
     variance: float
     decay: float
 
-    def advance(self, history: History) -> None:
-        if not math.isnan(change := float(history.returns[-1])):
-            self.variance += (1 - self.decay) * (change**2 - self.variance)
+    def advance_block(self, history: History, bars: int) -> None:
+        self.variance = float(self._variances(history.tail(bars).returns)[-1])
 
-    def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
-        return _by_root_of_time(Mixture(1, 0, math.sqrt(self.variance), Normal()), horizon)
+    def _variances(self, returns: Vector) -> Vector:
+        reaction = 1 - self.decay
+        return garch_variances(returns, (0, reaction, 0, self.decay), self.variance)
+
+    def _next_bars(self, returns: Vector, origins: slice) -> Mixture:
+        return Mixture(1, 0, np.sqrt(self._variances(returns)[origins, None]), Normal())
 
 
 @dataclass(frozen=True)
@@ -79,7 +127,3 @@ class RiskMetrics:
         squares = returns[~np.isnan(returns)][::-1] ** 2
         variance = np.average(squares, weights=self.decay ** np.arange(len(squares)))
         return FittedRiskMetrics(float(variance), self.decay)
-
-
-def _by_root_of_time(first: Mixture, horizon: int) -> list[Step]:
-    return [Step(first.scaled(math.sqrt(bars))) for bars in range(1, horizon + 1)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from regimecast.arrays import Indices, Matrix
 from regimecast.errors import RegimecastWarning
-from regimecast.forecasters.fitted_chain import FittedChain, StorableEstimator, best_size
+from regimecast.forecasters.estimator_chain import EstimatorChain, best_size
 from regimecast.forecasters.plain_hmm import PlainHmm, started_at
 from regimecast.forecasters.standardising import Standardiser
 from regimecast.forecasters.state_order import calmest_first
@@ -24,16 +24,13 @@ _LEAST_SHARE = 0.01
 
 
 @dataclass
-class FittedFeatureHmm(FittedChain):
+class FittedFeatureHmm(EstimatorChain):
     standardiser: Standardiser
     order: Indices
     """The states, calmest first."""
 
     def rows(self, history: History, bars: int) -> Matrix:
         return self.standardiser.rows(history.tail(bars).features)
-
-    def ranks(self) -> Indices:
-        return self.order.argsort()
 
 
 @dataclass(frozen=True)
@@ -71,10 +68,9 @@ class FeatureHmm:
                 [each.fit(rows, inputs=inputs) for each in models], rows, inputs
             )
         order = calmest_first(best.predict_proba(rows, inputs=inputs), returns, earlier)
-        filtered = best.advance(rows, inputs=inputs)
-        now = filtered.state, filtered.probabilities[-1].copy()
-        return FittedFeatureHmm(
-            StorableEstimator(best), *now, self.regimes, sizes, standardiser, order
+        own = {"standardiser": standardiser, "order": order}
+        return FittedFeatureHmm.after(
+            best, rows, inputs, order.argsort(), regimes=self.regimes, sizes=sizes, **own
         )
 
     def _estimator(self, rows: Matrix, weights: Matrix, seed: int) -> BaseHMM:

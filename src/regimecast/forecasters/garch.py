@@ -21,6 +21,14 @@ from regimecast.market.history import History
 _DRAWS_AT_ONCE = 100_000
 
 
+def garch_variances(shocks: Vector, coefficients: Sequence[float], first: float) -> Vector:
+    """Return the variance before each shock and after the last, from omega, alpha, gamma, beta."""
+    omega, alpha, gamma, beta = coefficients
+    variances = np.full((1, len(shocks) + 1), first)
+    fill_variances(np.array(shocks), np.array([[omega, alpha, alpha + gamma, beta]]), variances)
+    return np.ravel(variances)
+
+
 @dataclass
 class FittedGarch:
     """Parameters under arch's names, in the units of a log return, and the next bar's variance."""
@@ -42,10 +50,8 @@ class FittedGarch:
 
     def variances_after(self, returns: Vector) -> Vector:
         """Return the next bar's variance now and after each return. A missing one leaves it."""
-        coefficients = np.array([[self.omega, self.alpha, self.alpha + self.gamma, self.beta]])
-        variances = np.full((1, len(returns) + 1), self.variance)
-        fill_variances(returns - self.mu, coefficients, variances)
-        return np.ravel(variances)
+        coefficients = self.omega, self.alpha, self.gamma, self.beta
+        return garch_variances(returns - self.mu, coefficients, self.variance)
 
     def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
         return [

@@ -4,16 +4,17 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, cast
 
 import numpy as np
 
 from regimecast.arguments import check_count
 from regimecast.arrays import Indices, Matrix
+from regimecast.distributions.mixture import Mixture
 from regimecast.errors import RegimecastError, RegimecastWarning
-from regimecast.forecasters.fitted_chain import FittedChain, StorableEstimator, best_size
-from regimecast.forecasters.protocol import Model, Step
+from regimecast.forecasters.estimator_chain import EstimatorChain, best_size
+from regimecast.forecasters.protocol import EVERY, Model, Step
 from regimecast.forecasters.regime_names import regime_names
 from regimecast.forecasters.training import (
     LEAST_VARIANCE_SHARE,
@@ -26,6 +27,7 @@ from regimecast.forecasters.volatility import Windowed, steps_ahead
 from regimecast.hmm import (
     AutoregressiveHMM,
     BaseHMM,
+    FilterState,
     GaussianHMM,
     StudentTHMM,
 )
@@ -46,7 +48,7 @@ _DOF = 10.0
 
 
 @dataclass
-class FittedHmm(FittedChain):
+class FittedHmm(EstimatorChain):
     """A chain of returns, which can therefore forecast."""
 
     is_anchored: bool
@@ -57,11 +59,6 @@ class FittedHmm(FittedChain):
     def rows(self, history: History, bars: int) -> Matrix:
         return observed(history, bars, self.is_anchored)
 
-    def ranks(self) -> Indices:
-        model = cast(Any, self.model)
-        tails = model.dof_ / (model.dof_ - 2) if hasattr(model, "dof_") else 1
-        return np.asarray((model.covars_[:, 0, 0] * tails).argsort().argsort())
-
     def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
         first = cast(Any, self.model).forecast(None, state=self.state).distributions[0]
         return steps_ahead(Step(first.scaled(self.stretch)), self, horizon, self.paths, rng)
@@ -69,6 +66,36 @@ class FittedHmm(FittedChain):
     def simulate(self, horizon: int, paths: int, rng: np.random.Generator) -> Matrix:
         returns = self.model.simulate(self.state, horizon, paths, rng)[:, :, 0]
         return np.cumsum(self.stretch * returns, axis=1)
+
+
+class _FittedMarkovHmm(FittedHmm):
+    """With no lags, inputs or explicit durations, the next state alone decides the future."""
+
+    def forecast_block(
+        self,
+        history: History,
+        bars: int,
+        horizons: Sequence[int],
+        rng: np.random.Generator,
+        origins: slice = EVERY,
+    ) -> list[Step]:
+        """Forecast once from each next state, and mix those by each origin's chances of them."""
+        filtered = replace(self).take_in(history, bars)[origins]
+        # A matrix product may round differently for another number of origins.
+        chances = (filtered[:, :, None] * self.transition_matrix).sum(axis=1)
+        given = [
+            replace(self, state=FilterState(sure, sure)).forecast(horizons[-1], rng)
+            for sure in np.eye(len(self.names))
+        ]
+        return [Step(_mixed(chances, [each[h - 1] for each in given])) for h in horizons]
+
+
+def _mixed(chances: Matrix, steps: Sequence[Step]) -> Mixture:
+    """Return a batch that mixes the same steps by each row of chances."""
+    blocks = [cast(Mixture, step.distribution).parts for step in steps]
+    parts = np.tile(np.hstack(blocks), (len(chances), 1, 1))
+    parts[:, 0] *= np.repeat(chances, [block.shape[1] for block in blocks], axis=1)
+    return Mixture.of_parts(parts)
 
 
 @dataclass(frozen=True)
@@ -129,16 +156,11 @@ class PlainHmm(Windowed, ABC):
             ]
             best, sizes = best_size(models, rows, inputs)
         stretch = float(np.sqrt(np.nanmean(returns**2) / np.nanmean(rows[:, 0] ** 2)))
-        filtered = best.advance(rows, inputs=inputs)
-        now = filtered.state, filtered.probabilities[-1].copy()
-        return FittedHmm(
-            StorableEstimator(best),
-            *now,
-            self.regimes,
-            sizes,
-            self.starts is None,
-            stretch,
-            self.paths,
+        has_lags = isinstance(best, AutoregressiveHMM)
+        is_markov = inputs is None and self.durations == "geometric" and not has_lags
+        own = {"is_anchored": self.starts is None, "stretch": stretch, "paths": self.paths}
+        return (_FittedMarkovHmm if is_markov else FittedHmm).after(
+            best, rows, inputs, _ranks(best), regimes=self.regimes, sizes=sizes, **own
         )
 
     def estimator(
@@ -223,6 +245,12 @@ def observed(history: History, bars: int, is_anchored: bool = True) -> Matrix:
     if is_anchored:
         returns[(returns == 0) | after_break(recent)[:, None]] = np.nan
     return returns[-bars:]
+
+
+def _ranks(model: Any) -> Indices:
+    """Return each state's place by its variance."""
+    tails = model.dof_ / (model.dof_ - 2) if hasattr(model, "dof_") else 1
+    return np.asarray((model.covars_[:, 0, 0] * tails).argsort().argsort())
 
 
 def _anchored(model: Any, rows: Matrix) -> BaseHMM:

@@ -213,7 +213,7 @@ class ForecastsBlocks(AdvancesBlocks, Protocol):
 
         Return a step for each horizon, whose distribution is a batch of `bars + 1` mixtures, and
         leave the origin where it is. No forecast may depend on a later bar, or on `bars`.
-        `origins` keeps some of them. It is passed only by a schedule that thins its origins.
+        `origins` keeps some of them.
         """
         ...
 

@@ -1,4 +1,4 @@
-"""What the fitted models of regimes share that carry a transition matrix of their own."""
+"""What the fitted models of regimes share that are Markov chains."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

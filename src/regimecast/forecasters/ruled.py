@@ -12,7 +12,7 @@ from regimecast.arrays import Indices, Matrix
 from regimecast.constraints import ConstrainedHMM, Rule, Rules, Window, read_rules
 from regimecast.constraints.model import Known
 from regimecast.errors import RegimecastError, RegimecastWarning
-from regimecast.forecasters.fitted_chain import StorableEstimator
+from regimecast.forecasters.estimator_chain import StorableEstimator
 from regimecast.forecasters.plain_hmm import FittedHmm, PlainHmm, observed
 from regimecast.hmm import FilterState
 from regimecast.market.history import History

@@ -207,14 +207,16 @@ def _record(backtest: "Backtest") -> Answer:
     detail = (
         f"Over {bars(risk['n'], backtest)}, the 1-in-{_one_in(risk)} loss was exceeded "
         f"{counted(risk['breaches'], 'time')}, where {risk['expected_breaches']:,.1f} were "
-        f"expected. {risk['verdict'].partition(': breaches numbered')[0].rstrip('.')}."
+        "expected."
     )
+    fault = risk["verdict"].partition(": breaches numbered")[0].rstrip(".")
     aside = f"That count is in Basel's {risk['traffic_light']} zone."
     aside += f" Its odds for the next close were {odds_against(groups)}." if groups else ""
     headline = f"{_GRADES[risk['traffic_light']]} the bank regulators' test"
     # The green zone only caps the breaches, so it must not hide another fault or a short test.
     if risk["traffic_light"] == "green" and not risk["verdict"].startswith(NO_FAULT):
-        headline = risk["verdict"].partition(":")[0].rstrip(".")
+        headline, _, fault = fault.partition(": ")
+    detail += f" {fault[0].upper()}{fault[1:]}." if fault else ""
     return Answer("Track record", headline, detail, aside=aside)
 
 

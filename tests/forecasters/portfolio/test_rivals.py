@@ -67,7 +67,15 @@ def test_dcc_agrees_with_arch_margins_under_the_textbook_recursion(market):
     assert fitted.forecast(1, RNG)[0].volatility == pytest.approx(expected, rel=0.04)
 
 
-def test_a_block_of_dcc_forecasts_ends_where_single_bars_do(market):
-    block = DccGarch().fit(market.as_of(889), RNG).forecast_block(market.as_of(-1), 10, [5], RNG)
-    single = stepped(DccGarch(), market).forecast(5, RNG)[-1]
-    assert block[0].volatility[-1] == pytest.approx(single.volatility)
+@pytest.mark.parametrize("model", [DccGarch(), RiskMetrics(), HistoricalSimulation()])
+@pytest.mark.parametrize("first", [60, 600])
+def test_a_thinned_block_is_forecast_as_its_bars_are_one_by_one(market, model, first):
+    """From bar 60, the window of the historical simulation is still filling."""
+    fitted, kept = model.fit(market.as_of(first), RNG), slice(1, None, 40)
+    (block,) = fitted.forecast_block(market.as_of(first + 250), 250, [5], RNG, kept)
+    singles = []
+    for origin in range(first + 1, first + 251):
+        fitted.advance(market.as_of(origin))
+        singles.append(fitted.forecast(5, RNG)[-1])
+    expected = [each.summary() for each in singles[::40]]
+    np.testing.assert_allclose(np.transpose(block.summary()), expected, rtol=1e-6, atol=1e-12)

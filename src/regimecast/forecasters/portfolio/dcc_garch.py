@@ -12,10 +12,10 @@ from regimecast.arrays import Matrix, Vector
 from regimecast.distributions.mixture import Mixture
 from regimecast.distributions.shapes import StudentT
 from regimecast.errors import RegimecastError
-from regimecast.forecasters.garch import GjrGarch
+from regimecast.forecasters.garch import GjrGarch, garch_variances
 from regimecast.forecasters.portfolio.correlation import DynamicCorrelation
 from regimecast.forecasters.portfolio.holdings import LEAST_VOLATILITY, holdings_of, own_fits
-from regimecast.forecasters.protocol import Step
+from regimecast.forecasters.protocol import EVERY, Step
 from regimecast.forecasters.training import training_returns
 from regimecast.market.history import Constituents, History
 
@@ -33,13 +33,8 @@ class Margins(NamedTuple):
 
     def variances(self, returns: Matrix, first: Vector) -> Matrix:
         """Return the variances before each of n bars and after the last."""
-        shocks = returns - self.mu
-        missing = np.isnan(shocks)
-        news = np.nan_to_num(self.omega + (self.alpha + self.gamma * (shocks < 0)) * shocks**2)
-        variances = [first]
-        for added, kept in zip(news, np.where(missing, 1, self.beta), strict=True):
-            variances.append(added + kept * variances[-1])
-        return np.array(variances)
+        columns = zip((returns - self.mu).T, zip(*self[1:], strict=True), first, strict=True)
+        return np.column_stack([garch_variances(*each) for each in columns])
 
 
 @dataclass
@@ -64,10 +59,16 @@ class FittedDccGarch:
         return [self._step(*each) for each in zip(means[:, 0], variances[:, 0], strict=True)]
 
     def forecast_block(
-        self, history: History, bars: int, horizons: Sequence[int], rng: np.random.Generator
+        self,
+        history: History,
+        bars: int,
+        horizons: Sequence[int],
+        rng: np.random.Generator,
+        origins: slice = EVERY,
     ) -> list[Step]:
-        means, variances = self.moments(holdings_of(history.tail(bars)).returns, max(horizons))
-        return [self._step(means[h - 1, :, None], variances[h - 1, :, None]) for h in horizons]
+        returns = holdings_of(history.tail(bars)).returns
+        means, variances = (each[:, origins, None] for each in self.moments(returns, horizons[-1]))
+        return [self._step(means[h - 1], variances[h - 1]) for h in horizons]
 
     def moments(self, returns: Matrix, horizon: int) -> tuple[Matrix, Matrix]:
         """Return the mean and variance of the log return, by horizon and by origin.

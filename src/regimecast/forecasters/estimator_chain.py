@@ -1,13 +1,14 @@
 """A fitted estimator as a model of regimes, whether it observes returns or features."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from regimecast.arrays import Indices, Matrix, Vector
+from regimecast.arrays import Indices, Matrix
+from regimecast.forecasters.regime_chain import RegimeChain
 from regimecast.forecasters.regime_names import regime_names
 from regimecast.hmm import BaseHMM, FilterState
 from regimecast.hmm.selection import choose_model
@@ -29,16 +30,30 @@ class StorableEstimator:
 
 
 @dataclass
-class FittedChain(ABC):
-    """A fitted estimator, and its filter at the origin."""
+class EstimatorChain(RegimeChain):
+    """A chain that an estimator filters, so that its moves may follow inputs or a stay's age."""
 
     estimator: StorableEstimator
     state: FilterState
-    filtered: Vector
-    """The probability of each state at the origin."""
     regimes: tuple[str, ...]
+    """Those of the largest size that was compared, of which `names` may be only some."""
     sizes: list[dict[str, float | int | bool]]
     """A row for each number of states that was compared."""
+
+    @classmethod
+    def after(
+        cls, model: BaseHMM, rows: Matrix, inputs: Matrix | None, ranks: Indices, **others: Any
+    ) -> Self:
+        """Stand at the last row. `ranks` gives each state's place, counted from the calmest."""
+        filtered = model.advance(rows, inputs=inputs)
+        return cls(
+            names=tuple(regime_names(len(ranks))[rank] for rank in ranks),
+            transition_matrix=cast(Any, model).transmat_,
+            probabilities=filtered.probabilities[-1].copy(),
+            estimator=StorableEstimator(model),
+            state=filtered.state,
+            **others,
+        )
 
     @property
     def model(self) -> BaseHMM:
@@ -48,21 +63,18 @@ class FittedChain(ABC):
     def rows(self, history: History, bars: int) -> Matrix:
         """Return what the estimator observes at each of the last bars."""
 
-    @abstractmethod
-    def ranks(self) -> Indices:
-        """Return each state's place, counted from the calmest."""
-
-    def advance(self, history: History) -> None:
-        self.advance_block(history, 1)
-
     def advance_block(self, history: History, bars: int) -> Matrix:
-        blocks = [self.filtered[None]]
+        return self.by_regime(self.take_in(history, bars))
+
+    def take_in(self, history: History, bars: int) -> Matrix:
+        """Advance, and return the probability of each state at each origin from the old."""
+        blocks = [self.probabilities[None]]
         if bars:
             rows, inputs = self.rows(history, bars), self._inputs(history, bars)
             filtered = self.model.advance(rows, self.state, inputs=inputs)
-            self.state, self.filtered = filtered.state, filtered.probabilities[-1]
+            self.state, self.probabilities = filtered.state, filtered.probabilities[-1]
             blocks.append(filtered.probabilities)
-        return self.by_regime(np.concatenate(blocks))
+        return np.concatenate(blocks)
 
     def regime_odds(self, horizon: int, rng: np.random.Generator) -> Matrix:
         return self.by_regime(self.model.states_ahead(self.state, horizon))
@@ -86,18 +98,13 @@ class FittedChain(ABC):
         return dict(zip(self.names, left.tolist(), strict=True))
 
     @property
-    def names(self) -> tuple[str, ...]:
-        """Each state's name."""
-        return tuple(regime_names(len(self.filtered))[rank] for rank in self.ranks())
-
-    @property
     def columns(self) -> Indices:
         return np.array([self.regimes.index(name) for name in self.names])
 
     @property
     def transitions(self) -> pd.DataFrame:
-        order = list(regime_names(len(self.filtered)))
-        return pd.DataFrame(self.model.transmat_, self.names, self.names).loc[order, order]
+        order = list(regime_names(len(self.names)))
+        return cast(pd.DataFrame, super().transitions).loc[order, order]
 
     @property
     def selection(self) -> pd.DataFrame | None:
