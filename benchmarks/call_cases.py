@@ -58,7 +58,11 @@ _DETECTS = "The layout and the dates are detected, and every cell is checked."
 _SCORES = "Each forecast is also a distribution, scored beside the last close."
 
 
-def _read(label: str, reader: Callable, file: str, peer: Callable = pd.read_csv) -> Case:
+def _read_dated(file: str) -> pd.DataFrame:
+    return pd.read_csv(file, index_col="date", parse_dates=True)
+
+
+def _read(label: str, reader: Callable, file: str, peer: Callable = _read_dated) -> Case:
     return Case(label, lambda d: reader(file), Peer("pandas", lambda d: peer(file), _DETECTS))
 
 
@@ -162,7 +166,7 @@ FILES = [
     _read(f"`read_symbols`, {SYMBOLS} of them", reading.read_symbols, "symbols.csv"),
     _read("`read_dated_table`", reading.read_dated_table, "implied.csv"),
     _read("`read_dated_cells`", reading.read_dated_cells, "news.csv"),
-    _read("`read_cells`, of holdings", reading.read_cells, "holdings.csv"),
+    _read("`read_cells`, of holdings", reading.read_cells, "holdings.csv", pd.read_csv),
     Case("`load_market`", lambda d: load_market(d.prices)),
     Case("`load_market` with an input", lambda d: load_market(d.prices, inputs=d.implied)),
     Case(
@@ -355,9 +359,15 @@ RULES = [
             "It runs tomllib, and checks each rule.",
         ),
     ),
-    _reduce(rules.Never("e", on="2015-02-03"), rules.Only("a", on="2015-01-05"), rules.Sentiment("positive", "b")),
+    _reduce(
+        rules.Never("e", on="2015-02-03"),
+        rules.Only("a", on="2015-01-05"),
+        rules.Sentiment("positive", "b"),
+    ),
     _reduce(rules.NearObserved(2), rules.Emits("a", [0, 1]), rules.Support(1)),
-    _reduce(rules.MaxJump(1), rules.NoMove("a", "b"), rules.Relate("2015-01-05", "lower", "2015-06-01")),
+    _reduce(
+        rules.MaxJump(1), rules.NoMove("a", "b"), rules.Relate("2015-01-05", "lower", "2015-06-01")
+    ),
     _reduce(rules.MinStay(3), rules.MaxStay(50)),
     _reduce(rules.MaxSwitches(20)),
     Case(

@@ -34,11 +34,14 @@ _ENOUGH_SECONDS, _MOST_ROUNDS = 0.25, 20
 _OPENING = """\
 # Timings of every call
 
-`python -m benchmarks.calls` prints this page, and fails if a public function, estimator, method of one, rule, named
-model, study or command has no row here or among the [whole commands](benchmarks.md#whole-commands).
-Figures are the least CPU time of a warm call, in milliseconds on one core of [that page's machine](benchmarks.md), on
-{:,} and on {:,} made-up bars. A ratio is our time over the peer's, so lower is better, and each ratio above one has
-its reason under the table. hmmlearn fits one start of 100 iterations, in its fastest mode.
+`python -m benchmarks.calls` prints this page. It fails if a public function, estimator, method of
+an estimator, rule, named model, study or command has no row here or among the
+[whole commands](benchmarks.md#whole-commands).
+
+Figures are the least CPU time of a warm call on {:,} and on {:,} made-up bars, on one core of the
+[benchmarks' machine](benchmarks.md). A ratio is our time over the peer's, so lower is better. The
+reason for each ratio above one is under its table. hmmlearn fits one start of 100 iterations, in
+its fastest mode.
 """
 
 
