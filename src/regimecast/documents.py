@@ -139,6 +139,11 @@ def digest(plain: Any) -> str:
     return hashlib.sha256(json.dumps(by_value, sort_keys=True).encode()).hexdigest()
 
 
+def fingerprint(value: Any) -> str:
+    """Return a SHA-256 of anything that can be stored. It is quick, and holds for one release."""
+    return hashlib.sha256(msgspec.msgpack.encode(value, enc_hook=_encode_unknown)).hexdigest()
+
+
 def write_document(path: PathLike, document: Mapping[str, Any]) -> None:
     write_atomically(path, msgspec.json.format(msgspec.json.encode(document), indent=0) + b"\n")
 

@@ -8,7 +8,8 @@ from scipy.integrate import quad
 from regimecast import RegimecastError
 from regimecast.distributions.mixture import Mixture
 from regimecast.distributions.pooled import Pooled
-from regimecast.distributions.shapes import Normal, SkewedT, StudentT
+from regimecast.distributions.shapes import Normal, Pieces, SkewedT, StudentT
+from regimecast.distributions.two_piece import quantile_table
 
 PROBABILITIES = np.array([1e-5, 0.01, 0.05, 0.3, 0.5, 0.95, 0.999])
 POINTS = np.array([-0.2, -0.03, -0.001, 0.0, 0.004, 0.08])
@@ -128,3 +129,12 @@ def test_a_batch_gives_the_figures_of_its_members():
     np.testing.assert_allclose(np.transpose(figures(batch, outcomes)), alone, rtol=1e-9)
     assert Mixture.batch(members) is None
     np.testing.assert_allclose(Mixture.batch(members[1:]).parts, batch.parts[1:])
+
+
+def test_a_table_of_quantiles_agrees_with_scipy():
+    dof, levels = np.array([2.1, 5.0, 80.0]), np.array([1e-6, 0.01, 0.3, 0.6, 0.999])
+    table = quantile_table(StudentT(dof).pieces, levels)
+    np.testing.assert_allclose(table, stats.t.ppf(levels, dof[:, None]), rtol=5e-4)
+    skewed = SkewedT(5, -0.4)
+    row = quantile_table(Pieces(*np.atleast_1d(*skewed.pieces)), levels)[0]
+    np.testing.assert_allclose(Mixture(1, 0, 1, skewed).cdf(row), levels, rtol=5e-4)

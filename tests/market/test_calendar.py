@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from regimecast.market import calendar, exchanges
+from regimecast.market.exchanges import TradingDays
 
 
 def sessions(code, start, end):
@@ -110,3 +111,12 @@ def test_an_exchange_is_built_once_and_a_damaged_cache_is_replaced(monkeypatch, 
     assert (load("XNYS"), load("XNYS"), len(builds)) == (real, real, 1)
     next(tmp_path.iterdir()).write_text("{")
     assert (load("XNYS"), load("XNYS"), len(builds)) == (real, real, 2)
+
+
+@pytest.mark.parametrize(
+    "days", [TradingDays(), TradingDays("0001000"), TradingDays(exchange="XSHG")]
+)
+def test_later_days_are_those_of_numpy(days):
+    starts, counts = np.arange("2019-12-28", "2020-03-01", dtype="M8[D]")[:, None], np.arange(300)
+    expected = np.busday_offset(starts, counts, roll="backward", busdaycal=days.calendar)
+    np.testing.assert_array_equal(days.later(starts, counts), np.maximum(expected, starts))

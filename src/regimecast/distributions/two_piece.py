@@ -14,12 +14,12 @@ import numpy as np
 from scipy.special import stdtr
 
 from regimecast.arrays import Floats, Indices, Matrix, Vector
-from regimecast.distributions.shapes import log_peak
+from regimecast.distributions.shapes import Pieces, log_peak
 from regimecast.kernels.compiling import helper, kernel
 
 CDF, QUANTILE, SHORTFALL, HALF_MEAN_DIFFERENCE = range(4)
 """P(X < x), its inverse, E max(x - X, 0), and E|X - X'| / 2."""
-_INTERVALS = 512
+_INTERVALS, _EXACT = 512, 24
 
 
 class Tables(NamedTuple):
@@ -35,18 +35,34 @@ class Tables(NamedTuple):
 def tabulate(dof_bytes: bytes) -> Tables:
     """Return the tables for the parts' degrees of freedom, given as bytes so that they hash."""
     dofs, of_part = np.unique(np.frombuffer(dof_bytes), return_inverse=True)
-    return Tables(of_part, np.array([_tail_cubics(dof) for dof in dofs]), log_peak(dofs))
+    return Tables(of_part, _tail_cubics(dofs[:, None]), log_peak(dofs))
 
 
-@lru_cache(maxsize=256)
-def _tail_cubics(dof: float) -> Matrix:
-    u = np.arange(1, _INTERVALS + 1) / _INTERVALS
+def _tail_cubics(dofs: Matrix) -> Floats:
+    """Sum the density by Simpson's rule, from exact areas in the far tail where that would fail."""
+    u = np.arange(1, 2 * _INTERVALS + 1) / (2 * _INTERVALS)
     z = 2 / u - 2
-    density = np.exp(log_peak(np.asarray(dof)) - (dof + 1) / 2 * np.log1p(z * z / dof))
-    area = np.append(0, stdtr(dof, -z))
-    slope = np.append(0, density * 2 / u**2 / _INTERVALS)
-    rise, start, end = np.diff(area), slope[:-1], slope[1:]
-    return np.column_stack([area[:-1], start, 3 * rise - 2 * start - end, start + end - 2 * rise])
+    slope, area = np.zeros((len(dofs), len(u) + 1)), np.zeros((len(dofs), _INTERVALS + 1))
+    slope[:, 1:] = np.exp(log_peak(dofs) - (dofs + 1) / 2 * np.log1p(z * z / dofs))
+    slope[:, 1:] *= 2 / u**2 / _INTERVALS
+    start, end = slope[:, :-1:2], slope[:, 2::2]
+    rise = (start + 4 * slope[:, 1::2] + end) / 6
+    rise[:, :_EXACT] = np.diff(stdtr(dofs, -z[1 : 2 * _EXACT : 2]), prepend=0.0)
+    rise *= 0.5 / rise.sum(axis=1, keepdims=True)
+    rise.cumsum(axis=1, out=area[:, 1:])
+    return np.stack([area[:, :-1], start, 3 * rise - 2 * start - end, start + end - 2 * rise], -1)
+
+
+def quantile_table(pieces: Pieces, levels: Vector) -> Matrix:
+    """Return a row for each part, read off the tables' knots. It is good to about four digits."""
+    dof, mode, left, right = np.array(np.broadcast_arrays(*pieces))[..., None]
+    of_part, cubics, _ = tabulate(dof.tobytes())
+    is_left = levels < left / (left + right)
+    tails = np.log(np.where(is_left, levels / left, (1 - levels) / right) * (left + right) / 2)
+    knots = np.log(np.maximum(cubics.sum(axis=2)[of_part], 1e-300))
+    u = np.arange(1, _INTERVALS + 1) / _INTERVALS
+    z = 2 / np.exp([np.interp(*each, np.log(u)) for each in zip(tails, knots, strict=True)]) - 2
+    return np.asarray(mode + np.where(is_left, -left, right) * z)
 
 
 @helper

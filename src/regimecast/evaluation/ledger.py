@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from regimecast.arrays import Matrix, Vector
 from regimecast.errors import RegimecastError
-from regimecast.evaluation.regime_rows import RegimeRows
+from regimecast.evaluation.regime_rows import RegimeRows, follow
 from regimecast.evaluation.risk import RISK_LEVELS, risk_columns
 from regimecast.evaluation.schedule import Schedule
-from regimecast.evaluation.walk import Stretch, walk
+from regimecast.evaluation.walk import Stretch, refits_seldom, walk
 from regimecast.forecasters.asking import is_given_open
 from regimecast.forecasters.naive import LastClose
 from regimecast.forecasters.protocol import QUANTILES, Model, Step, regimes_of
@@ -57,7 +57,11 @@ def record(
             raise RegimecastError(f"the label {label} is kept for the naive baseline")
     outcomes = _outcomes(market, schedule)
 
-    def run(label: str, model: Model) -> Record:
+    def run(label: str, model: Model, schedule: Schedule = schedule) -> Record:
+        if refits_seldom(market, model, schedule):
+            rows = follow(market, model, replace(schedule, test=0))
+            scored = run(label, model, replace(schedule, regimes_from=None))
+            return replace(scored, regimes={label: rows})
         own, with_regimes = _ModelLedger(schedule, outcomes, levels), []
         first = schedule.regimes_from if regimes_of(model) else None
         for stretch in walk(market, model, schedule, f"Backtest of {label}"):

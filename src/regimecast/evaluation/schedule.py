@@ -88,10 +88,11 @@ class Schedule:
             return self.origins
         return range(min(self.regimes_from, self.origins.start), self.bars)
 
-    def refits(self, span: range) -> list[int]:
+    def refits(self, span: range, seldom: bool = False) -> list[int]:
         """Return the origins, among those of a walk, at which the model is fitted."""
         if self.refit is None:
-            later: Iterable[int] = takewhile(lambda bar: bar < span.stop, growing_refits())
+            bars = _sparse_refits(span.start) if seldom else growing_refits()
+            later: Iterable[int] = takewhile(lambda bar: bar < span.stop, bars)
         else:
             later = span[:: self.refit]
         return [span.start, *(bar for bar in later if bar > span.start)]
@@ -107,6 +108,14 @@ def growing_refits() -> Iterator[int]:
     while True:
         yield known - 1
         known += max(min(known // 5, _YEAR), known // 20, _FEWEST_BETWEEN)
+
+
+def _sparse_refits(first: int) -> Iterator[int]:
+    """Yield the bars at which the history has tripled, or has grown by six years."""
+    known = first + 1
+    while True:
+        yield known - 1
+        known += max(min(2 * known, 6 * _YEAR), known // 20)
 
 
 def _horizons(horizon: int | Iterable[int]) -> tuple[int, ...]:

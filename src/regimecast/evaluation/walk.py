@@ -54,9 +54,10 @@ def walk(
     Going on from the last stretch of an earlier walk gives what one walk would.
     """
     span = schedule.span(has_regimes=bool(regimes_of(model)))
-    refits = schedule.refits(span)
+    refits = refits_of(market, model, schedule)
     cuts = schedule.origins[:: min(_MOST_ORIGINS, _MOST_STEPS // len(schedule.horizons))]
-    edges = sorted({*refits, *market.revisions, *cuts, schedule.origins.stop, span.stop})
+    ends = [schedule.origins.stop, span.stop] if cuts else [span.stop]
+    edges = sorted({*refits, *market.revisions, *cuts, *ends})
     walker = _Walker(market, model, schedule, frozenset(refits), resume)
     origin = span.start if resume is None else resume.origins.stop
     while origin < span.stop:
@@ -65,6 +66,20 @@ def walk(
         origin = stretch.origins.stop
         yield stretch
     report_progress(task, len(span), len(span))
+
+
+def refits_of(market: Timeline, model: Model, schedule: Schedule) -> list[int]:
+    """Return the origins at which a walk fits the model, other than after a repair."""
+    span = schedule.span(has_regimes=bool(regimes_of(model)))
+    return schedule.refits(span, not schedule.test and refits_seldom(market, model, schedule))
+
+
+def refits_seldom(market: Timeline, model: Model, schedule: Schedule) -> bool:
+    """Tell whether the model's regimes need fewer fits than its forecasts do."""
+    if schedule.regimes_from is None or schedule.refit or schedule.window:
+        return False
+    ages_slowly = getattr(model, "ages_slowly", None)
+    return bool(ages_slowly and ages_slowly(market.as_of(schedule.regimes_from)))
 
 
 class _Walker:

@@ -1,6 +1,6 @@
 """Regimes as bands of an expected log volatility, placed about the market's own usual level."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,25 +17,49 @@ _STEADY_CHANGE, _WIDTH_BY_CHANGE = 0.02, 13
 """An edge widens with the mean change a day beyond this, or a restless market would flicker."""
 
 
-class VolatilityBands(NamedTuple):
-    """The edges between the regimes, lowest first."""
+class PastVolatility(NamedTuple):
+    """Running sums of a log volatility. They hold a number each, or a column of one a bar."""
 
-    edges: Vector
-    width: float
-    """The span about an edge over which a volatility passes from one band to the next."""
+    bars: Any
+    total: Any
+    """Of the volatility itself."""
+    movement: Any
+    """Of the sizes of its log's changes."""
+    latest: Any
 
     @classmethod
-    def fit(cls, log_volatilities: Vector, regimes: int, month: int = MONTH_BARS) -> Self:
-        """Place the bands by a history of log volatilities, with `month` bars to a month."""
+    def of(cls, log_volatilities: Vector) -> Self:
+        total, movement = np.exp(log_volatilities).sum(), np.abs(np.diff(log_volatilities)).sum()
+        return cls(len(log_volatilities), *map(float, (total, movement, log_volatilities[-1])))
+
+    def followed_by(self, log_volatilities: Vector) -> Self:
+        """Return the sums as they are now, and after each of these bars."""
+        logs = np.append(self.latest, log_volatilities)
+        sums = np.ones((4, len(logs), 1))
+        sums[1:3, 1:, 0] = np.exp(logs[1:]), np.abs(np.diff(logs))
+        sums[:3, 0, 0], sums[3, :, 0] = self[:3], logs
+        return self._make([*sums[:3].cumsum(axis=1), sums[3]])
+
+    def last(self) -> Self:
+        return type(self)(*(float(column[-1, 0]) for column in self))
+
+    def bands(self, regimes: int, month: int = MONTH_BARS) -> "VolatilityBands":
+        """Place the bands, with `month` bars to a month."""
         # A median would call turbulence usual as soon as it filled half of the history.
-        usual = np.log(np.exp(log_volatilities).mean())
-        daily_changes = np.diff(log_volatilities) * np.sqrt(month / MONTH_BARS)
-        restless = np.abs(daily_changes).mean() - _STEADY_CHANGE
-        width = float(np.clip(_WIDTH_BY_CHANGE * restless, _SHARPEST, _SOFTEST))
-        if regimes == 2:
-            return cls(np.array([usual + _ONLY_EDGE]), width)
+        usual = np.log(self.total / self.bars)
+        daily_change = self.movement / (self.bars - 1) * np.sqrt(month / MONTH_BARS)
+        width = np.clip(_WIDTH_BY_CHANGE * (daily_change - _STEADY_CHANGE), _SHARPEST, _SOFTEST)
         lowest = _CALM_EDGE - _ROOM * (regimes - 3)
-        return cls(usual + np.linspace(lowest, _STRESS_EDGE, regimes - 1), width)
+        edges = [_ONLY_EDGE] if regimes == 2 else np.linspace(lowest, _STRESS_EDGE, regimes - 1)
+        return VolatilityBands(np.add.outer(edges, usual), width if width.ndim else float(width))
+
+
+class VolatilityBands(NamedTuple):
+    """The edges between the regimes, lowest first. Each may be a column of one a bar."""
+
+    edges: Floats
+    width: Any
+    """The span about an edge over which a volatility passes from one band to the next."""
 
     def probabilities(self, log_volatilities: Floats, weights: Floats | float) -> Floats:
         """Return the weight in each band. The last axis goes from outcomes to bands."""

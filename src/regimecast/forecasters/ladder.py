@@ -10,7 +10,7 @@ import numpy as np
 from regimecast.arguments import check_count
 from regimecast.arrays import Indices, Matrix
 from regimecast.errors import RegimecastError
-from regimecast.forecasters.bands import VolatilityBands
+from regimecast.forecasters.bands import PastVolatility, VolatilityBands
 from regimecast.forecasters.evidence import KINDS, LadderEvidence
 from regimecast.forecasters.evidence.effects import Effects, EvidenceOutlook, LatestOutlook
 from regimecast.forecasters.protocol import EVERY, Step
@@ -23,7 +23,7 @@ from regimecast.hmm.ladder.filtered import Filtered
 from regimecast.hmm.ladder.fitting import HALF_LIFE
 from regimecast.hmm.ladder.future import Future
 from regimecast.hmm.ladder.simulation import Paths
-from regimecast.market.calendar import bars_in_month
+from regimecast.market.calendar import bars_in_month, spacing
 from regimecast.market.history import History
 
 
@@ -36,7 +36,9 @@ class FittedLadder:
     seasonality: Seasonality
     slot: int
     """The origin's slot of the week or the day."""
-    bands: VolatilityBands
+    past: PastVolatility
+    """Up to the origin, so that the bands of the regimes follow it between fits."""
+    band_count: int
     ranges: bool
     paths: int
     evidence: LadderEvidence
@@ -52,7 +54,9 @@ class FittedLadder:
         self.state, self.slot = filtered.state(), int(slots[-1])
         self.outlook = LatestOutlook(effects)
         levels = filtered.expected_log_volatility(self._month)
-        return self.bands.probabilities(levels, filtered.probabilities)
+        past = self.past.followed_by(np.vecdot(levels, filtered.probabilities)[1:])
+        self.past, bands = past.last(), past.bands(self.band_count, self._month)
+        return bands.probabilities(levels, filtered.probabilities)
 
     def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
         horizons, future = range(1, horizon + 1), self.future(horizon)
@@ -108,6 +112,10 @@ class FittedLadder:
         returns, ranges = cleaned / self.seasonality.after(slots[:-1])
         signals = effects.next_signals(effects.last_origins(bars + 1))
         return self.model.filter(returns, ranges, state, signals), slots, effects
+
+    @property
+    def bands(self) -> VolatilityBands:
+        return self.past.bands(self.band_count, self._month)
 
     @property
     def _month(self) -> int:
@@ -184,10 +192,11 @@ class RangeEgarch(Windowed):
             filtered.state(),
             seasonality,
             int(seasonality.last_slots(recent.dates, 1)[0]),
-            VolatilityBands.fit(levels, len(self.regimes) or 2, month),
+            PastVolatility.of(levels),
+            len(self.regimes) or 2,
             self.ranges,
             self.paths,
-            evidence.after_fit(effects),
+            evidence,
             recent.dates[0].astype("datetime64[us]").item(),
             LatestOutlook(effects),
         )
@@ -214,6 +223,12 @@ class Ladder(RangeEgarch):
 
     def label(self, probabilities: Matrix, history: History) -> Indices:
         return held_labels(probabilities)
+
+    def ages_slowly(self, history: History) -> bool:
+        """Other series and the hours' pattern are weighed only by a fit, and so need many."""
+        forgets = self.window < Ladder.window or self.half_life < HALF_LIFE
+        is_intraday = spacing(history.dates).kind == "intraday"
+        return not (forgets or is_intraday or history.inputs or history.companions)
 
 
 def _chosen(history: History, ranges: bool) -> History:

@@ -20,7 +20,7 @@ from regimecast.arrays import Indices, Matrix, Vector
 from regimecast.distributions.mixture import Mixture
 from regimecast.distributions.shapes import StudentT
 from regimecast.distributions.simulated import Simulated
-from regimecast.forecasters.bands import VolatilityBands
+from regimecast.forecasters.bands import PastVolatility, VolatilityBands
 from regimecast.forecasters.garch_posterior import GarchParameters, Posterior
 from regimecast.forecasters.protocol import EVERY, Step
 from regimecast.forecasters.regime_chain import RegimeChain, from_any_state
@@ -207,5 +207,5 @@ class MsGarch(Windowed):
         states, variances = fitted.take_in(history, len(history))
         if self.bands and self.regimes:
             logs = (states * np.log(variances)).sum(axis=1) / 2
-            fitted.bands = VolatilityBands.fit(logs, self.states)
+            fitted.bands = PastVolatility.of(logs).bands(self.states)
         return fitted

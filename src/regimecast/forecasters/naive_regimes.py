@@ -8,7 +8,7 @@ import pandas as pd
 
 from regimecast.arguments import check_between, check_count
 from regimecast.arrays import Indices, Matrix, Vector
-from regimecast.forecasters.bands import VolatilityBands
+from regimecast.forecasters.bands import PastVolatility, VolatilityBands
 from regimecast.forecasters.regime_chain import RegimeChain, counted_transitions, require_feature
 from regimecast.forecasters.regime_names import MOST_REGIMES, SWITCH_ON, held_labels, regime_names
 from regimecast.market.calendar import bars_spanning
@@ -124,5 +124,5 @@ class MovingVolatility(_Banded):
         feature = f"log-volatility-{bars_spanning(_VOLATILITY_DAYS, history.dates)}"
         require_feature("moving-volatility", feature, history)
         logs = latest(feature, history.returns, len(history))
-        edges = VolatilityBands.fit(logs[~np.isnan(logs)], self.states).edges
+        edges = PastVolatility.of(logs[~np.isnan(logs)]).bands(self.states).edges
         return _fitted(history, self.regimes, feature, 1, edges, _VOLATILITY_MARGIN)

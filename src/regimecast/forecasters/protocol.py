@@ -141,6 +141,7 @@ class Model(Protocol):
     - `regimes`: a tuple of its regimes' names, from the safest to the one that raises the alert.
     - `forecasts`: False if it gives regimes alone.
     - `on_features()`: the model that gives its regimes where a history has features.
+    - `ages_slowly(history)`: True if, on such bars, an old fit gives as good regimes as a new one.
     - `label(probabilities, history)`: each bar's regime, as a position in `regimes`, from the
       probabilities of the last bars of `history` and with no hindsight. Otherwise the likeliest.
     """

@@ -62,12 +62,13 @@ def spacing(dates: Dates) -> Spacing:
     """Read the length of a bar from the gaps between dates."""
     gaps = _gaps(dates)
     # Nights, weekends and missing bars only lengthen gaps, so a short one is the true step.
-    step = pd.Timedelta(np.quantile(gaps, 0.3, method="lower")) if len(gaps) else DAY
-    if step < 0.8 * DAY:
+    ticks = np.sort(gaps.view(np.int64))  # NumPy sorts integers far faster than times
+    step = pd.Timedelta(ticks.view(gaps.dtype)[int(0.3 * (len(gaps) - 1))]) if len(gaps) else DAY
+    if (days := step / DAY) < 0.8:
         return Spacing("intraday", step)
-    if step < 5 * DAY:
+    if days < 5:
         return Spacing("daily", DAY)
-    return Spacing("weekly" if step < 25 * DAY else "monthly", step.round("D"))
+    return Spacing("weekly" if days < 25 else "monthly", step.round("D"))
 
 
 def last_change_of_spacing(dates: Dates) -> int:
@@ -179,14 +180,13 @@ class Timetable:
             return np.asarray(_months_later(days, self.spacing.months * ahead) + clock)
         if not self.times:
             return np.asarray(stamps[:, None] + np.timedelta64(self.step) * ahead)
-        times, calendar = np.array(self.times, "timedelta64[us]"), self.days.calendar
+        times = np.array(self.times, "timedelta64[us]")
         if self.kind == "intraday":
             later_days, slots = np.divmod(
                 np.searchsorted(times, clock, "right") + ahead - 1, len(times)
             )
             ahead, clock = later_days, times[slots]
-        planned = np.busday_offset(days, ahead, roll="backward", busdaycal=calendar)
-        return np.asarray(np.maximum(planned, days) + clock)
+        return np.asarray(self.days.later(days, ahead) + clock)
 
 
 def next_dates(dates: Dates, horizon: int) -> pd.DatetimeIndex:
@@ -226,8 +226,8 @@ def _days(dates: Dates) -> Days:
 
 def _gaps(dates: Dates) -> NDArray[np.timedelta64]:
     if not isinstance(dates, np.ndarray):
-        stamps = pd.DatetimeIndex(dates)
-        dates = (stamps.tz_convert(None) if stamps.tz else stamps).to_numpy()
+        stamps = dates if isinstance(dates, pd.DatetimeIndex) else pd.DatetimeIndex(dates)
+        dates = stamps.to_numpy(f"datetime64[{stamps.unit}]")
     gaps: NDArray[np.timedelta64] = np.diff(dates)
     return gaps
 

@@ -51,7 +51,7 @@ _UNFORESEEN = {
 _COMPARED_DAYS, _FEWEST_DAYS, _FEWEST_HOLIDAYS = 750, 100, 3
 _MISMATCHES_PER_HOLIDAY = 0.25
 _WEEKDAYS, _EVERY_DAY = "1111100", "1111111"
-_WEEK_PATTERN_DAYS = 60
+_WEEK_PATTERN_DAYS, _LONGEST_CLOSURE = 60, 120
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,18 @@ class TradingDays:
     def are_open(self, first: np.datetime64, count: int) -> NDArray[np.bool_]:
         """Tell for each of so many days in a row whether a bar is planned."""
         calendar = self.calendar
-        open_ = np.resize(np.roll(calendar.weekmask, -weekday(np.asarray(first))), count)
+        open_ = np.tile(calendar.weekmask, count // 7 + 2)[weekday(np.asarray(first)) :][:count]
         shut = (calendar.holidays - first).astype(np.int64)
         open_[shut[(shut >= 0) & (shut < count)]] = False
         return open_
+
+    def later(self, days: Days, counts: NDArray[np.int64]) -> Days:
+        """Return the planned day so many after each day. NumPy's offset is slow with holidays."""
+        first = days.min()
+        numbers = (days - first).astype(np.int64)
+        open_ = self.are_open(first, numbers.max() + 7 * counts.max() + _LONGEST_CLOSURE)
+        reached = np.flatnonzero(open_)[open_.cumsum()[numbers] + counts - 1]
+        return np.asarray(first + np.where(counts > 0, reached, numbers))
 
     def label(self, year: int) -> str:
         """Name the rule for a user who looks ahead from this year."""

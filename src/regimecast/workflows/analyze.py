@@ -91,7 +91,7 @@ def analyze(
     seed: int = 0,
     **evidence: Unpack[Evidence],
 ) -> Analysis:
-    """Find the regimes, forecast, and score the model, all from one walk of the default model.
+    """Find the default model's regimes, forecast with it, and score its past forecasts.
 
     Parameters
     ----------

@@ -1,6 +1,8 @@
 """What evidence a forecast used, the events on its way, and what each kind was worth."""
 
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from regimecast.evaluation.comparisons import diebold_mariano
 from regimecast.evaluation.schedule import Schedule
 from regimecast.evaluation.walk import walk
 from regimecast.forecasters.evidence import KINDS
+from regimecast.forecasters.evidence.cycle import INFERRED
 from regimecast.forecasters.evidence.holidays import Holidays
 from regimecast.forecasters.evidence.inputs import ImpliedVolatility
 from regimecast.forecasters.evidence.volume import Volume
@@ -18,11 +21,7 @@ from regimecast.market.history import History
 from regimecast.market.market import Market
 
 _LEAST_MARKED_CHANCE = 0.08
-_CYCLES = {
-    "unused": "",
-    "sought": "quarterly announcements, as far as past spikes show them",
-    "absent": "past spikes show no quarterly announcements",
-}
+_QUARTER_BARS = 65
 
 
 def evidence_in_use(fitted: Fitted, market: Market) -> dict[str, str]:
@@ -49,7 +48,7 @@ def evidence_in_use(fitted: Fitted, market: Market) -> dict[str, str]:
         "volume": "the last bar's, against the usual" * (Volume() in evidence.signals),
         "holidays": ("the year's end" + ", and the exchange's own" * bool(exchange))
         * (Holidays() in evidence.signals),
-        "cycle": _CYCLES[evidence.cycle],
+        "cycle": _cycle_use(fitted, history) if evidence.cycle else "",
         "events": "; ".join(f"{kind} ({n:,})" for kind, n in kinds.items()) * evidence.events,
         "inputs": "; ".join(map(column, history.inputs)),
         "companions": "; ".join(map(column, history.companions)),
@@ -57,15 +56,20 @@ def evidence_in_use(fitted: Fitted, market: Market) -> dict[str, str]:
     return {kind: use for kind, use in found.items() if use}
 
 
-def event_marks(fitted: Fitted, horizon: int) -> pd.DataFrame:
+def _cycle_use(fitted: FittedLadder, history: History) -> str:
+    if history.events or fitted.outlook.over(_QUARTER_BARS).chances[INFERRED].any():
+        return "quarterly announcements, as far as past spikes show them"
+    return "past spikes show no quarterly announcements"
+
+
+def event_marks(fitted: Fitted, horizon: int) -> dict[str, Any]:
     """Return `event` and `event_chance` for each step, or no columns if no event is on the way."""
     coming = fitted.outlook.over(horizon).chances if isinstance(fitted, FittedLadder) else {}
-    chances = pd.DataFrame(coming, index=range(horizon))
-    marked = chances >= _LEAST_MARKED_CHANCE
-    if not marked.any(axis=None):
-        return pd.DataFrame(index=chances.index)
-    names = [", ".join(chances.columns[row]) for row in marked.to_numpy()]
-    return pd.DataFrame({"event": names, "event_chance": 1 - (1 - chances * marked).prod(axis=1)})
+    chances = np.reshape(list(coming.values()), (-1, horizon)).T
+    if not (marked := chances >= _LEAST_MARKED_CHANCE).any():
+        return {}
+    names = [", ".join(compress(coming, row)) for row in marked]
+    return {"event": names, "event_chance": 1 - (1 - chances * marked).prod(axis=1)}
 
 
 def evidence_worth(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -170,12 +170,14 @@ def forecast_from(
     underlying = Underlying.of(market)
     if underlying.zone:
         table["date"] = underlying.next_dates(horizon)
+    if odds is not None:
+        table = pd.concat([table, odds.odds(horizon).set_axis(table.index)], axis=1)
     used = evidence_in_use(fitted, market)
     return Forecast(
         label,
         market.dates[-1],
         history.last_close,
-        table if odds is None else table.join(odds.odds(horizon), on="horizon"),
+        table,
         levels,
         calendar.next_dates_basis(market.dates),
         _price_paths(fitted, history, table["date"], paths, seed) if paths else None,
@@ -234,17 +236,20 @@ def forecast_table(
         edges = step.quantiles(_INTERVAL_EDGES.values())
         values = [*step.summary(), step.volatility, *edges, *step.losses(levels)]
         figures[rows] = np.column_stack(np.broadcast_arrays(*values))
-    table = pd.DataFrame(figures, columns=columns)
-    priced = ["forecast_close", *_INTERVAL_EDGES]
-    table[priced] = history.last_close * np.exp(table[priced])
-    table.insert(0, "horizon", range(1, horizon + 1))
-    table.insert(1, "date", calendar.next_dates(history.dates, horizon))
-    years = table["horizon"] / calendar.bars_per_year(history.dates)
+    numbers = np.arange(1, horizon + 1)
+    table: dict[str, Any] = {
+        "horizon": numbers,
+        "date": calendar.next_dates(history.dates, horizon),
+    }
+    table |= zip(columns, figures.T, strict=True)
+    for name in ("forecast_close", *_INTERVAL_EDGES):
+        table[name] = history.last_close * np.exp(table[name])
+    years = numbers / calendar.bars_per_year(history.dates)
     table["annual_volatility"] = table["volatility"] / np.sqrt(years)
-    table = table.join(pd.DataFrame(path_figures(fitted, history, steps, prices, seed)))
-    table = table.join(event_marks(fitted, horizon))
-    details = pd.DataFrame([dict(step.details) for step in steps])
-    return table.join(details.drop(columns=table.columns, errors="ignore"))
+    table |= path_figures(fitted, history, steps, prices, seed) | event_marks(fitted, horizon)
+    for name in dict.fromkeys(name for step in steps for name in step.details):
+        table.setdefault(name, [step.details.get(name, np.nan) for step in steps])
+    return pd.DataFrame(table)
 
 
 def _price_paths(

@@ -34,14 +34,15 @@ def assert_same_regime(current, expected):
     assert current == replace(expected, probability=pytest.approx(expected.probability, rel=1e-12))
 
 
-@pytest.mark.parametrize("options", [{}, {"states": "auto", "seed": 3}])
-def test_rolling_downloads_give_what_a_run_from_scratch_does(path, options):
-    fit(BARS[:200], path, **options)
-    results = [update(path, BARS[end - 30 : end], horizon=2) for end in (201, 205, 206, 230)]
+@pytest.mark.parametrize(("options", "refit"), [({}, 360), ({"states": "auto", "seed": 3}, 206)])
+def test_rolling_downloads_give_what_a_run_from_scratch_does(path, options, refit):
+    fit(BARS[: refit - 6], path, **options)
+    ends = refit - 5, refit - 1, refit, refit + 24
+    results = [update(path, BARS[end - 30 : end], horizon=2) for end in ends]
     assert [each.new_bars for each in results] == [1, 4, 1, 24]
     assert [each.refitted for each in results] == [False, False, True, False]
     assert not any(each.rewritten for each in results)
-    assert_as_from_scratch(results[-1], path, BARS[:230], horizon=2, **options)
+    assert_as_from_scratch(results[-1], path, BARS[: ends[-1]], horizon=2, **options)
 
 
 def test_the_forecast_is_that_of_forecast():

@@ -81,17 +81,49 @@ def test_every_command_gives_the_same_regimes_and_forecast():
     assert known.expected_volatility.next_bar == pytest.approx(rate, rel=0.01)
 
 
-def test_analyze_fits_the_default_model_once_at_each_refit_and_once_at_the_last_bar(monkeypatch):
-    fitted_at, original = [], Ladder.fit
+@pytest.fixture
+def fitted_at(monkeypatch):
+    bars, original = [], Ladder.fit
 
     def counting(self, history, rng, previous=None):
         if type(self) is Ladder:  # the table of evidence has models of its own
-            fitted_at.append(len(history))
+            bars.append(len(history))
         return original(self, history, rng, previous)
 
     monkeypatch.setattr(Ladder, "fit", counting)
+    return bars
+
+
+def test_analyze_fits_for_the_regimes_for_the_track_record_and_at_the_last_bar(fitted_at):
     analyze(PRICES[:300], horizon=2)
-    assert fitted_at == [120, 144, 172, 206, 247, 296, 300]
+    assert fitted_at == [120, 149, 172, 206, 247, 296, 300]
+
+
+def test_regimes_refit_when_the_history_has_tripled_or_grown_by_six_years(fitted_at):
+    regimes(price_bars(4200))
+    assert fitted_at == [120, 360, 1080, 2580, 4080]
+
+
+@pytest.mark.parametrize(
+    ("prices", "options"),
+    [
+        (PRICES[:250], {"window": 200}),
+        (PRICES[:250], {"model": "default:half_life=100"}),
+        (PRICES[:250], {"inputs": PRICES["high"].rename("level")}),
+        (PRICES[:250].set_axis(pd.date_range("2020-01-06", periods=250, freq="h")), {}),
+    ],
+)
+def test_regimes_refit_often_where_an_old_fit_would_miss_something(fitted_at, prices, options):
+    regimes(prices, **options)
+    assert len(fitted_at) == 5
+
+
+def test_the_bands_follow_the_usual_volatility_between_fits():
+    # Calm at first, and then three times as lively for twenty times as long.
+    returns = np.random.default_rng(0).normal(0, np.repeat([0.005, 0.015], [150, 3000]))
+    labels = regimes(closes(returns), refit=10_000).table["regime"]
+    assert (labels[160:200] == "stress").all()
+    assert (labels[-1000:] == "stress").mean() < 0.05
 
 
 @pytest.mark.parametrize("options", [{"states": "auto"}, {"rules": [MinStay(3)]}])

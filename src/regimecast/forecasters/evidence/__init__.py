@@ -5,8 +5,7 @@ the same result as one bar at a time, and a fit stores only which kinds it chose
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -38,7 +37,7 @@ class LadderEvidence:
 
     timetable: Timetable = field(default_factory=Timetable)
     signals: tuple[AnySignal, ...] = ()
-    cycle: Literal["unused", "sought", "absent"] = "unused"
+    cycle: bool = False
     events: bool = False
 
     @classmethod
@@ -50,17 +49,11 @@ class LadderEvidence:
         signals = tuple(Input(x.name, among) if isinstance(x, Input) else x for x in offered)
         cycle = _has_weekends(bars) and "cycle" not in without
         events = "events" not in without
-        return cls(bars.timetable, signals, "sought" if cycle else "unused", events)
-
-    def after_fit(self, effects: Effects) -> "LadderEvidence":
-        """Stop seeking, until the next fit, a cycle that these bars rule out. That saves time."""
-        cycle = effects.cycle
-        is_absent = cycle and not (cycle.probability[-1] or effects.bars.history.events)
-        return replace(self, cycle="absent") if is_absent else self
+        return cls(bars.timetable, signals, cycle, events)
 
     def read(self, history: History) -> Effects:
         bars = KnownBars(history, self.timetable)
-        cycle = Cycle.of(bars) if self.cycle == "sought" else None
+        cycle = Cycle.of(bars) if self.cycle else None
         given = schedules(history.events, self.timetable) if self.events else []
         news = [schedule.news(bars, cycle) for schedule in given]
         if cycle:

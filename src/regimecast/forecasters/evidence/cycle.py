@@ -78,7 +78,9 @@ def reaction_chances(ratios: Vector, open_: Mask, constants: CycleConstants) -> 
 
 def _sums(values: Vector, start: int, stop: int) -> Vector:
     """Return the sum of values[t + start : t + stop] for each t, where start <= 0 <= stop."""
-    totals = np.cumsum(np.concatenate([np.zeros(1 - start), values, np.zeros(stop)]))
+    totals, end = np.zeros(len(values) + 1 - start + stop), len(values) + 1 - start
+    values.cumsum(out=totals[1 - start : end])
+    totals[end:] = totals[end - 1]
     return totals[stop - start :][: len(values)] - totals[: len(values)]
 
 

@@ -90,5 +90,5 @@ def checked_signals(names: Sequence[str], signals: Mapping[str, ArrayLike], bars
         values = as_numbers(signals[name], name)
         if values.shape not in ((bars,), (bars + 1,)) or np.isinf(values).any():
             raise RegimecastError(f"{name} needs a finite number or NaN for each of {bars} bars")
-        row[: len(values)] = np.nan_to_num(values)
+        row[: len(values)] = np.where(np.isnan(values), 0.0, values)
     return table

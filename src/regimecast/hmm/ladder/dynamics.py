@@ -74,16 +74,16 @@ class HiddenDynamics:
     """The state lies on a grid. A transition has a small noise, and now and then a jump."""
 
     def __init__(self, shape: Matrix, noise: Vector) -> None:
-        self.start = _gaussian_rows(_START_SPREAD)[np.abs(GRID).argmin()]
+        self.start = _START
         self.emission = SkewedEmission(shape, GRID)
         self._spread, self._jump = np.exp(noise[0]), expit(noise[1])
-        self._small, self._large = _gaussian_rows(self._spread), _gaussian_rows(_JUMP_SPREAD)
-        mixed = self._small + self._jump * (self._large - self._small)
+        self._small = _gaussian_rows(self._spread)
+        mixed = self._small + self._jump * (_JUMPS - self._small)
         self.noise_matrix = (1 - STATES * _FLOOR) * mixed + _FLOOR
 
     def run(self, bars: Matrix, seen: Mask, predicted: Vector) -> ForwardPass:
         excess, densities, next_means = self.emission.evaluate(bars)
-        densities[:, ~seen] = 1
+        densities[:, np.flatnonzero(~seen)] = 1
         trellis = ladder.filter_bars(predicted, densities, next_means, self.noise_matrix)
 
         def backward(weights: Vector) -> Gradients:
@@ -121,11 +121,14 @@ class HiddenDynamics:
     def _noise_gradient(self, d_noise: Matrix) -> Vector:
         centred = _SQUARED_STEPS - np.vecdot(self._small, _SQUARED_STEPS)[:, None]
         by_spread = self._small * centred / self._spread**2
-        by_odds = self._jump * (self._large - self._small)
+        by_odds = self._jump * (_JUMPS - self._small)
         scale = (1 - STATES * _FLOOR) * (1 - self._jump)
-        return np.asarray(scale * np.tensordot([by_spread, by_odds], d_noise))
+        return np.array([scale * np.vdot(each, d_noise) for each in (by_spread, by_odds)])
 
 
 def _gaussian_rows(spread: float) -> Matrix:
     rows = np.exp(-_SQUARED_STEPS / (2 * spread**2))
     return np.asarray(rows / rows.sum(axis=1, keepdims=True))
+
+
+_START, _JUMPS = _gaussian_rows(_START_SPREAD)[np.abs(GRID).argmin()], _gaussian_rows(_JUMP_SPREAD)

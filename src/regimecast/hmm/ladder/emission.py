@@ -5,13 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from regimecast.arrays import Floats, Matrix, Vector
-from regimecast.distributions.mixture import Mixture
-from regimecast.distributions.shapes import Pieces, Shape, SkewedT, log_peak
+from regimecast.distributions import two_piece
+from regimecast.distributions.shapes import Shape, SkewedT, log_peak
 from regimecast.kernels import ladder_states
 from regimecast.kernels.ladder_states import PEAK, POWER, SHOCK
 
 _FEWEST_DOF, _MOST_EXTRA_DOF, _MOST_SKEW = 2.1, 100.0, 0.9
 _NUDGE = 1e-5
+_NUDGES = _NUDGE * np.array([[0, 1, 0, -1, 0], [0, 0, 1, 0, -1]])[..., None]
+"""To the tails and to the skew: none, each up, and each down."""
 
 
 class SkewedEmission:
@@ -26,9 +28,18 @@ class SkewedEmission:
     def shape(self) -> Shape:
         return _shape(self._settings)
 
-    @cached_property
+    @property
     def constants(self) -> Matrix:
-        return self._constants(self._settings)
+        return np.asarray(self._nudged_constants[0])
+
+    @cached_property
+    def _nudged_constants(self) -> Floats:
+        """A table for each of `_NUDGES`. So few numbers take no longer together than one table."""
+        dof, mode, left, right = map(np.asarray, _shape(self._settings[:, None] + _NUDGES).pieces)
+        root, states = np.sqrt(dof), self.states + np.zeros(dof.shape)
+        peak = log_peak(dof) - np.log((left + right) / 2) - states
+        rows = np.array([states, mode, left * root, right * root, (dof + 1) / 2, peak])
+        return rows.swapaxes(0, 1).copy()
 
     def evaluate(self, bars: Matrix) -> Floats:
         """Return the excesses, densities and next means of `kernels.ladder_states.evaluate`."""
@@ -44,21 +55,13 @@ class SkewedEmission:
         )
         d_constants[POWER], d_constants[PEAK] = -np.vecdot(d_logs, excess), d_logs.sum(axis=1)
         # A state's constants are smooth closed forms, so central differences give ten digits.
-        nudges = _NUDGE * np.eye(2)[:, :, None]
-        raised, lowered = (self._constants(self._settings[:, None] + s * nudges) for s in (1, -1))
-        d_settings = np.einsum("rk,rsk->ks", d_constants, raised - lowered) / (2 * _NUDGE)
+        changes = self._nudged_constants[1:3] - self._nudged_constants[3:]
+        d_settings = (d_constants * changes).sum(axis=1).T / (2 * _NUDGE)
         return d_shocks, self._design @ d_settings
 
     def quantiles(self, levels: Vector) -> Matrix:
         """Return the quantiles of a shock of unit variance, a row a state."""
-        shapes = (Shape(Pieces(*each)) for each in np.array(self.shape.pieces).T)
-        return np.array([Mixture(1.0, 0.0, 1.0, shape).quantile(levels) for shape in shapes])
-
-    def _constants(self, settings: Floats) -> Floats:
-        dof, mode, left, right = map(np.asarray, _shape(settings).pieces)
-        states = np.broadcast_to(self.states, dof.shape)
-        peak = log_peak(dof) - np.log((left + right) / 2) - states
-        return np.array([states, mode, left * dof**0.5, right * dof**0.5, (dof + 1) / 2, peak])
+        return two_piece.quantile_table(self.shape.pieces, levels)
 
 
 def _shape(settings: Floats) -> Shape:

@@ -11,9 +11,10 @@ from regimecast.arrays import Matrix, Vector
 from regimecast.errors import RegimecastError
 from regimecast.hmm.ladder.bars import BarSignals, checked_bars, checked_signals
 from regimecast.hmm.ladder.bfgs import minimise
+from regimecast.hmm.ladder.curvature import posterior_axes
 from regimecast.hmm.ladder.drift import centred_terms
 from regimecast.hmm.ladder.model import LadderHMM, Signals
-from regimecast.hmm.ladder.parameters import OBSERVED_TERMS, OWN_TERMS, Layout, Term, layout_of
+from regimecast.hmm.ladder.parameters import OBSERVED_TERMS, OWN_TERMS, Term, layout_of
 from regimecast.hmm.ladder.ranges import RangeLaw
 from regimecast.hmm.memory import require_memory
 from regimecast.kernels.ladder import STATES
@@ -21,7 +22,7 @@ from regimecast.kernels.ladder_signals import LEVEL, RANGE, RANGED, USUAL_LOG_RA
 from regimecast.kernels.ladder_states import SHOCK
 
 HALF_LIFE = 1500
-_TOLERANCE, _REFIT_TOLERANCE = 0.5, 1.0
+_TOLERANCE, _REFIT_TOLERANCE = 0.25, 1.0
 """A fit takes its last step from within about this many standard errors of the best parameters."""
 
 
@@ -83,10 +84,10 @@ def fit_ladder(
     centred = centred_terms(blank.terms, bars, bars_a_day)
     layout, level = layout_of(centred), float(np.average(bars.signals[LEVEL, :-1], weights=weights))
     model = LadderHMM(layout.prior_means, unit, centred, hidden, long_run_level=level)
-    parameters, covariance = _first_guess(layout, float(weights @ bars.seen), previous)
+    model = _warmed(model, previous) if previous else model
     # A refit knows the curvature, so it can trust a longer last step.
-    tolerance = _TOLERANCE if previous is None or previous.covariance is None else _REFIT_TOLERANCE
-    return _maximise(replace(model, parameters=parameters), covariance, bars, weights, tolerance)
+    tolerance = _TOLERANCE if model.covariance is None else _REFIT_TOLERANCE
+    return _maximise(model, bars, weights, tolerance)
 
 
 def log_likelihood(
@@ -102,27 +103,27 @@ def log_likelihood(
     return float(total), gradient, forward.predicted
 
 
-def _first_guess(layout: Layout, bars: float, previous: LadderHMM | None) -> tuple[Vector, Matrix]:
-    """Return parameters and their covariance, from the last fit for the names that it had."""
-    parameters = layout.prior_means.copy()
-    covariance = np.diag(layout.prior_sds**2 / (1 + bars / 100))
-    if previous is not None:
-        kept = [name for name in layout.names if name in previous.layout.names]
-        new, old = ([each.names.index(name) for name in kept] for each in (layout, previous.layout))
-        # Counted from the priors, since those of the mean move with each fit.
-        scores = (previous.parameters - previous.layout.prior_means) / previous.layout.prior_sds
-        parameters[new] += scores[old] * layout.prior_sds[new]
-        if previous.covariance is not None:
-            covariance[np.ix_(new, new)] = previous.covariance[np.ix_(old, old)]
-    return parameters, covariance
+def _warmed(model: LadderHMM, previous: LadderHMM) -> LadderHMM:
+    """Start from the last fit, for the names that it had."""
+    layout, parameters, covariance = model.layout, model.parameters.copy(), None
+    kept = [name for name in layout.names if name in previous.layout.names]
+    new, old = ([each.names.index(name) for name in kept] for each in (layout, previous.layout))
+    # Counted from the priors, since those of the mean move with each fit.
+    scores = (previous.parameters - previous.layout.prior_means) / previous.layout.prior_sds
+    parameters[new] += scores[old] * layout.prior_sds[new]
+    if previous.covariance is not None:
+        covariance = np.eye(len(parameters))
+        covariance[np.ix_(new, new)] = previous.covariance[np.ix_(old, old)]
+    return replace(model, parameters=parameters, covariance=covariance)
 
 
-def _maximise(
-    model: LadderHMM, covariance: Matrix, bars: BarSignals, weights: Vector, tolerance: float
-) -> LadderHMM:
+def _maximise(model: LadderHMM, bars: BarSignals, weights: Vector, tolerance: float) -> LadderHMM:
     """Search in coordinates where the posterior is about a standard normal."""
-    directions, variances, _ = np.linalg.svd(covariance)
-    axes, layout = directions * np.sqrt(variances), model.layout
+    layout, correction = model.layout, np.eye(len(model.parameters))
+    if model.covariance is not None:
+        variances, directions = np.linalg.eigh(model.covariance)
+        correction = directions * np.sqrt(np.abs(variances))
+    axes = posterior_axes(layout, bars, weights) @ correction
     predicted = np.empty(0)
 
     def cost(point: Vector) -> tuple[float, Vector]:
@@ -135,7 +136,7 @@ def _maximise(
         return penalty - fit, (slopes - gradient) @ axes
 
     point, inverse = minimise(cost, len(axes), tolerance)
-    learnt = None if inverse is None else axes @ inverse @ axes.T
+    learnt = None if inverse is None else correction @ inverse @ correction.T
     model = replace(model, parameters=model.parameters + axes @ point, covariance=learnt)
     return replace(model, range_law=_range_law(model, bars, predicted))
 

@@ -52,7 +52,7 @@ class LadderHMM:
     range_law
         How a simulated bar's range is drawn.
     covariance
-        The covariance of the parameters, as the fit's search saw it. It speeds up the next fit.
+        That of the parameters along `posterior_axes`, as the search saw it. It speeds up a refit.
     long_run_level
         The log of the slow volatility, over `unit`, to which paths revert.
 
@@ -80,7 +80,7 @@ class LadderHMM:
         if self.parameters.shape != self.layout.prior_means.shape or not 0 < self.unit < math.inf:
             raise RegimecastError("a ladder needs a value for each parameter, and a positive unit")
 
-    @property
+    @cached_property
     def layout(self) -> Layout:
         return layout_of(self.terms)
 

@@ -99,18 +99,19 @@ class Layout:
         self.prior_means, self.prior_sds = np.transpose(
             [*priors, *_SHAPE_PRIORS.values(), *_NOISE_PRIORS.values()]
         )
-        self._cells = tuple(np.transpose([self._cell(term) for term in terms]))
+        self.cells = tuple(np.transpose([self._cell(term) for term in terms]))
+        """Each term's predictor, and its row of the signals."""
 
     def unpack(self, parameters: Vector) -> tuple[Matrix, Matrix, Vector]:
         """Return coefficients (predictors, signals), the shape's (constant, slope), the noise."""
-        count = len(self._cells[0])
+        count = len(self.cells[0])
         coefficients = np.zeros((len(_PREDICTORS), SIGNALS + len(self.outside)))
-        coefficients[self._cells] = parameters[:count]
+        coefficients[self.cells] = parameters[:count]
         return coefficients, parameters[count:-2].reshape(2, 2), parameters[-2:]
 
     def pack(self, coefficients: Matrix, shape: Matrix, noise: Vector) -> Vector:
         """Undo `unpack`."""
-        return np.concatenate([coefficients[self._cells], shape.ravel(), noise])
+        return np.concatenate([coefficients[self.cells], shape.ravel(), noise])
 
     def prior_cost(self, parameters: Vector) -> tuple[float, Vector]:
         """Return minus the log prior, up to a constant, and its gradient."""

@@ -11,6 +11,7 @@ import pandas as pd
 from regimecast.documents import read_document, to_plain, write_document
 from regimecast.evaluation.risk import RISK_LEVELS, risk_levels
 from regimecast.evaluation.schedule import Schedule
+from regimecast.evaluation.walk import refits_of
 from regimecast.files import PathLike, check_output, sole_writer
 from regimecast.forecasters.names import DEFAULT
 from regimecast.market import calendar
@@ -23,6 +24,7 @@ from regimecast.workflows.daily.renewal import renewed
 from regimecast.workflows.daily.snapshot import Processed, Settings, Snapshot, process_bars
 from regimecast.workflows.forecast import forecast_from
 from regimecast.workflows.regimes import CurrentRegime, States
+from regimecast.workflows.regimes.choice import with_regimes
 from regimecast.workflows.regimes.labels import current_regime
 from regimecast.workflows.result import Result
 from regimecast.workflows.sources import (
@@ -251,7 +253,8 @@ def _update_of(processed: Processed, stored: Snapshot, today: Today) -> Update:
     market, alerts = processed.market, processed.regimes["alert"].to_numpy(bool, na_value=False)
     # A bar that was stored while in progress is new once it is whole.
     is_new = market.dates > select_bars(stored.prices, settlements_in(stored.evidence))[0].dates[-1]
-    fits = [*Schedule(len(market)).refits(range(len(market))), *market.revisions]
+    schedule = with_regimes(Schedule(len(market)), market)
+    fits = [*refits_of(market, processed.odds.model, schedule), *market.revisions]
     return Update(
         **vars(today),
         new_bars=int(is_new.sum()),

@@ -9,14 +9,13 @@ import pandas as pd
 from regimecast import __version__
 from regimecast.arguments import check_count
 from regimecast.arrays import Matrix
-from regimecast.documents import digest, from_plain, to_plain
+from regimecast.documents import fingerprint, from_plain, to_plain
 from regimecast.errors import RegimecastError
 from regimecast.evaluation.regime_rows import follow
 from regimecast.evaluation.schedule import MIN_BARS, Schedule
 from regimecast.evaluation.walk import Stretch
 from regimecast.forecasters.names import DEFAULT, check_evidence, make_model
 from regimecast.forecasters.protocol import Fitted, Model, gives_forecasts, regimes_of
-from regimecast.market.history import History
 from regimecast.market.market import Market
 from regimecast.market.reading import Reading, reading_of
 from regimecast.market.reading.record import ATTRIBUTE
@@ -121,7 +120,7 @@ def process_bars(
         odds = latest if model == forecaster else LatestFit(model, history, settings.seed)
     table = regime_table(market, model, rows.probabilities)
     fits = _stored(rows.fitted, model), _stored(latest.fitted, forecaster)
-    reached = Progress(__version__, len(market), _digest(history), rows.probabilities, *fits)
+    reached = Progress(__version__, len(market), fingerprint(history), rows.probabilities, *fits)
     alert = bool(table["alert"].iloc[-1])
     snapshot = Snapshot(settings, alert, unsourced(prices), _kept(evidence, market), reached)
     names, known = (regime_name, forecast_name), before.origins.stop if before else 0
@@ -134,17 +133,13 @@ def _usable_progress(start: Snapshot | None, settings: Settings, market: Market)
         return None
     if progress.made_by != __version__ or progress.bars > len(market):
         return None
-    return progress if progress.history == _digest(market.as_of(progress.bars - 1)) else None
+    return progress if progress.history == fingerprint(market.as_of(progress.bars - 1)) else None
 
 
 def _rows_so_far(progress: Progress, model: Model) -> Stretch | None:
     fitted = _restored(progress.regime_fit, model)
     origins = range(progress.bars - len(progress.probabilities), progress.bars)
     return None if fitted is None else Stretch(origins, fitted, regimes=progress.probabilities)
-
-
-def _digest(history: History) -> str:
-    return digest(to_plain(history))
 
 
 def _stored(fitted: Fitted, model: Model) -> Any:

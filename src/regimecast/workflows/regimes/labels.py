@@ -19,13 +19,18 @@ def regime_table(
     probabilities = probabilities.round(12) + 0.0  # no -0.0
     if path is None:
         path = label(probabilities, market.as_of(-1)) if label else probabilities.argmax(axis=1)
+    first = len(market) - len(probabilities)
+    chances = np.vstack([np.full((first, len(names)), np.nan), probabilities]).T
+    is_empty = np.arange(len(market)) < first
+    alerts = np.append(is_empty[:first], with_hysteresis(probabilities[:, -1]))
+    codes = np.append(np.full(first, -1), path)
     columns = {
-        "regime": np.array(names)[path],
-        **{f"p_{name}": probabilities[:, at] for at, name in enumerate(names)},
-        "alert": pd.array(with_hysteresis(probabilities[:, -1]), dtype="boolean"),
+        "date": market.dates,
+        "regime": pd.Series(names).array.take(codes, allow_fill=True),
+        **{f"p_{name}": each for name, each in zip(names, chances, strict=True)},
+        "alert": pd.arrays.BooleanArray(alerts, is_empty),
     }
-    filled = pd.DataFrame(columns, index=range(len(market) - len(probabilities), len(market)))
-    return pd.DataFrame({"date": market.dates}).join(filled)
+    return pd.DataFrame(columns)
 
 
 def current_regime(table: pd.DataFrame) -> CurrentRegime:

@@ -49,18 +49,13 @@ class Outcome(msgspec.Struct, frozen=True):
         """Carry each bar's flag to the next bar, but not across a hole longer than `grace`."""
         dates = [name for name, cell in cells.items() if isinstance(cell, pd.Timestamp)]
         figures = {name: str(cell) if name in dates else cell for name, cell in cells.items()}
-        days = pd.DatetimeIndex(in_stress.index).normalize()
-        flags = in_stress.set_axis(days)[~days.duplicated(keep="last")].sort_index().astype(float)
-        daily = flags.asfreq("D").ffill(limit=grace.days).fillna(_NO_BAR)
-        return cls(
-            request,
-            model,
-            figures,
-            dates,
-            str(days.min()),
-            np.asarray(daily, np.int8),
-            str(in_stress.index[-1] + grace),
-        )
+        days = in_stress.index.to_numpy().astype("datetime64[D]")
+        every = np.arange(days[0], days[-1] + 1)
+        last = np.searchsorted(days, every, "right") - 1
+        is_hole = every - days[last] > np.timedelta64(grace.days, "D")
+        daily = np.where(is_hole, _NO_BAR, in_stress.to_numpy(bool)[last])
+        until = str(in_stress.index[-1] + grace)
+        return cls(request, model, figures, dates, str(days[0]), daily.astype(np.int8), until)
 
     def cells(self, prices: pd.DataFrame) -> dict[str, Any]:
         """Return the figures, with dates in the zone and the unit of the bars."""

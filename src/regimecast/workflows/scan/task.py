@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from regimecast import __version__
-from regimecast.documents import digest, to_plain
+from regimecast.documents import fingerprint
 from regimecast.errors import RegimecastError
 from regimecast.forecasters.protocol import regimes_of
 from regimecast.market.calendar import DAY, current_for, spacing
@@ -87,15 +87,15 @@ def _finish(
         saved = None
     asked = __version__, settings, horizon, page is None, task.symbol, list(map(str, task.settled))
     given = unsourced(task.prices), reading_of(task.prices), storable(evidence)
-    request = digest(to_plain([asked, given]))
+    request = fingerprint([asked, given])
     earlier = task.earlier
     if saved and earlier and (earlier.request, earlier.model) == (request, task.saved["checksum"]):
         return Finished(earlier)
     evidence = with_settlements(evidence, still_settled(saved, task.settled, task.prices))
     processed = process_bars(task.prices, evidence, settings, saved)
-    rows = processed.regimes.dropna(subset="regime")
-    dates = pd.DatetimeIndex(rows["date"]).tz_localize(None)
-    in_stress = rows["regime"] == regimes_of(processed.odds.model)[-1]
+    labels = processed.regimes["regime"].dropna()
+    dates = processed.market.dates[-len(labels) :].tz_localize(None)
+    in_stress = labels == regimes_of(processed.odds.model)[-1]
     today, grace = today_of(processed, horizon), DAY * float(current_for(spacing(dates).step / DAY))
     named = replace(today, underlying=replace(today.underlying, name=task.symbol))
     was_current = saved is not None and not has_changed(processed, saved)
@@ -111,7 +111,7 @@ def _finish(
 
 def _cells(today: Today) -> dict[str, Any]:
     current = today.current
-    step = today.forecast.rename(columns={"date": "target"}).tail(1).to_dict("records")[0]
+    step = today.forecast.iloc[-1].rename({"date": "target"}).to_dict()
     return {
         "date": current.date,
         "regime": current.regime,
