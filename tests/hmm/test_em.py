@@ -82,14 +82,14 @@ def test_a_fall_is_not_called_convergence():
     model, data, seen = gaussian()._model(), Sequences.of(X, None, 2), []
 
     def faulty(now):
-        seen.append(now)
+        seen.append(now.values)
         statistics = now.e_step(data)
         statistics.log_likelihoods -= 1000 * (len(seen) == 3)
         return statistics
 
     run_em(model, [run := Run(model.values)], faulty, Options("stmc", 50, 1e-4))
     assert (run.stop_reason, len(run.history)) == ("fell", 2)
-    assert run.values is seen[1].values
+    assert run.values is seen[1]
 
 
 @pytest.mark.parametrize("name", ["gaussian-full", "mixture-diag"])

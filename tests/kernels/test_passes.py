@@ -1,5 +1,6 @@
 """Every kernel against a sum over all paths."""
 
+from dataclasses import astuple
 from itertools import product
 
 import numpy as np
@@ -141,7 +142,8 @@ def test_sparse_chains_agree_with_a_dense_recursion(kind):
         moves[chain.transitions[:2]] if "band" in kind else moves,
         atol=1e-11,
     )
-    total, last = passes.score(chain, table, np.array([0, rows]))
+    total = passes.log_likelihood(chain, table.copy(), np.array([0, rows]))
+    last = passes.last_filtered(chain, table, np.array([0, rows]))
     assert_allclose([total, smoothed.log_likelihood], np.log(likelihood), rtol=1e-12)
     assert_allclose(last, ahead[-1] / likelihood, atol=1e-12)
 
@@ -163,7 +165,7 @@ def test_each_chain_of_a_stack_agrees_with_the_recursion_in_logs(states, zeros):
         passes._smooth_in_logs(Chain(start, matrix), table, bounds, weights)
         for start, matrix, table in zip(starts, matrices, tables, strict=True)
     ]
-    for ours, expected in zip(together, zip(*apart, strict=True), strict=True):
+    for ours, *expected in zip(*map(astuple, (together, *apart)), strict=True):
         assert_allclose(ours, np.concatenate(expected), rtol=1e-9, atol=1e-9)
 
 
@@ -179,7 +181,9 @@ def test_a_path_that_is_good_only_in_the_middle_is_not_lost():
 def test_a_path_that_looks_hopeless_and_then_wins_is_not_lost():
     chain = Chain(np.array([0.5, 0.5]), np.eye(2))
     table = np.array([[0.0] * 500 + [-3.0] * 1000, [-3.0] * 500 + [0.0] * 1000])
-    assert_allclose(passes.score(chain, table.copy(), np.array([0, 1500]))[1], [0, 1], atol=1e-12)
+    assert_allclose(
+        passes.last_filtered(chain, table.copy(), np.array([0, 1500])), [0, 1], atol=1e-12
+    )
     smoothed = passes.smooth(chain, table, np.array([0, 1500]), np.ones(1))
     assert smoothed.log_likelihood == pytest.approx(np.log(0.5) - 1500)
     assert_allclose(smoothed.posterior[1], 1)
@@ -201,7 +205,7 @@ def test_the_first_of_several_impossible_rows_is_named():
         passes.smooth(chain, table, np.array([0, 20]), np.ones(1))
 
 
-@pytest.mark.parametrize("states", [1, 3, 4, 5, 8])
+@pytest.mark.parametrize("states", [1, 2, 3, 4, 5, 8])
 @pytest.mark.parametrize("spread", [1, 60, 900])
 def test_head_and_tail_meet_at_any_length_with_the_rarest_safe_switches(states, spread):
     rng, bounds = np.random.default_rng(states), np.cumsum([0, 2, 1, 3, 4, 5, 200, 201, 2])
@@ -211,5 +215,5 @@ def test_head_and_tail_meet_at_any_length_with_the_rarest_safe_switches(states, 
     table[1:][rng.random(table[1:].shape) < 0.1] = -np.inf
     smoothed = passes.smooth(chain, table.copy(), bounds, weights)
     in_logs = passes._smooth_in_logs(chain, table, bounds, weights)
-    for ours, expected in zip(smoothed, in_logs, strict=True):
+    for ours, expected in zip(astuple(smoothed), astuple(in_logs), strict=True):
         assert_allclose(ours, expected, rtol=1e-9, atol=1e-9)

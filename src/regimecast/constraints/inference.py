@@ -41,8 +41,7 @@ class Inference:
 
     def score(self) -> float:
         """Return ln P(the data, and that the rules hold)."""
-        totals = self._by_case(passes.score)
-        return float(np.logaddexp.reduce([total for total, _ in totals]))
+        return float(np.logaddexp.reduce(list(self._by_case(passes.log_likelihood))))
 
     def decode(self) -> tuple[float, Indices]:
         """Return the likeliest path that obeys the rules, after its joint log probability."""

@@ -34,11 +34,11 @@ class FeatureCount:
 
 def stored(estimator: object, name: str, default: Any = None) -> Any:
     """Return an attribute as it is held, which for `covars_` is in its compact shape."""
-    return vars(estimator).get(name, default)
+    return estimator.__dict__.get(name, default)
 
 
 def required(estimator: object, name: str) -> Any:
-    if (value := stored(estimator, name)) is None:
+    if (value := estimator.__dict__.get(name)) is None:
         raise UnfittedError(f"this {type(estimator).__name__} has no {name}: call fit, or set it")
     return value
 

@@ -41,9 +41,10 @@ def warn_of_unused_hooks(subclass: type) -> None:
 
 def tell(report: ConvergenceMonitor, verbose: bool) -> None:
     """Issue a fit's warnings, after its history if that is wanted."""
-    printer = ConvergenceMonitor(report.tol, report.n_iter, verbose=True)
-    for objective in report.history if verbose else ():
-        printer.report(objective)
+    if verbose:
+        printer = ConvergenceMonitor(report.tol, report.n_iter, verbose=True)
+        for objective in report.history:
+            printer.report(objective)
     for message in report.warnings:
         warnings.warn(message, RegimecastWarning, stacklevel=3)
 

@@ -31,11 +31,7 @@ class Dirichlet(NamedTuple):
 
     def mode(self, counts: Floats, current: Floats) -> Floats:
         """Return the likeliest probabilities given the counts. Zeros of `current` stay."""
-        if counts.ndim == 2:
-            return normalised(counts, self.extra_counts, current)
-        width = self.extra_counts.shape[1]
-        rows = counts.reshape(-1, width), self.extra_counts, current.reshape(-1, width)
-        return normalised(*rows).reshape(counts.shape)
+        return normalised(counts, self.extra_counts, current)
 
     def log_density(self, probabilities: Floats) -> Vector | float:
         """Return a value for each model of a stack, up to a constant."""

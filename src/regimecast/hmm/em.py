@@ -45,16 +45,18 @@ class Run:
 
     def accepts(self, objective: float, is_tentative: bool, tol: float) -> bool:
         """Record the objective of the next iterate, unless it is a loss."""
-        gain = objective - self.history[-1] if self.history else math.inf
-        if is_tentative and not gain >= 0:
-            return False
-        if not gain > -1e-8 - 1e-11 * abs(objective):
-            self.stop_reason = "fell"
-            return False
-        self.history.append(objective)
-        if self.monitor is not None:
-            self.monitor.report(objective)
-        if gain < tol if self.monitor is None else self.monitor.converged:
+        history, monitor = self.history, self.monitor
+        gain = objective - history[-1] if history else math.inf
+        if not gain >= 0:
+            if is_tentative:
+                return False
+            if not gain > -1e-8 - 1e-11 * abs(objective):
+                self.stop_reason = "fell"
+                return False
+        history.append(objective)
+        if monitor is not None:
+            monitor.report(objective)
+        if gain < tol if monitor is None else monitor.converged:
             self.stop_reason = "converged"
         return True
 
@@ -85,43 +87,52 @@ class _Stack:
         run.values, run.stop_reason, run.occupancy = self.accepted, "fell", None
         return True
 
-    def judge(self, objectives: list[float]) -> list[bool]:
-        """Record the objectives of the iterate, and return which runs lost by it."""
+    def judge(self, objectives: list[float]) -> tuple[list[int], list[int]]:
+        """Record the objectives of the iterate. Return the runs that lost, and those that go on."""
         # A small gain from an extrapolation says nothing of convergence.
-        tol, lost = -math.inf if self.step_lengths else self.options.tol, []
+        tol, lost, going = -math.inf if self.step_lengths else self.options.tol, [], []
         for n, run in enumerate(self.runs):
-            lost.append(not run.accepts(objectives[n], self.tentative[n], tol))
-            if self.step_lengths and lost[n]:
-                run.longest_step = max(self.step_lengths[n] / _STEP_FACTOR, 2)
-            elif self.step_lengths and self.step_lengths[n] == run.longest_step:
+            if not run.accepts(objectives[n], self.tentative[n], tol):
+                lost.append(n)
+            if run.is_going(self.options):
+                going.append(n)
+        if self.step_lengths:
+            self._adapt_longest_steps(lost)
+        return lost, going
+
+    def _adapt_longest_steps(self, lost: list[int]) -> None:
+        for n, (run, length) in enumerate(zip(self.runs, self.step_lengths, strict=True)):
+            if n in lost:
+                run.longest_step = max(length / _STEP_FACTOR, 2)
+            elif length == run.longest_step:
                 run.longest_step *= _STEP_FACTOR
         self.step_lengths = []
-        return lost
 
-    def step(self, current: Model, statistics: Statistics, lost: list[bool]) -> None:
+    def step(self, current: Model, statistics: Statistics, lost: list[int]) -> None:
         """Take the M-step. A run that lost goes back to the plain step before."""
-        if all(lost):
+        size, params = len(self.runs), self.options.params
+        if len(lost) == size:
             self.fall_back()
             return
-        plain = current.m_step(statistics, self.options.params)
-        further = current.accelerated_step(statistics, plain, self.options.params)
+        plain = current.m_step(statistics, params)
+        further = current.accelerated_step(statistics, plain, params)
         is_tentative, accepted = further is not plain, self.values
-        self.tentative = [is_tentative] * len(lost)
-        if any(lost):
-            accepted = stacks.where(lost, self.accepted, accepted)
-            plain = stacks.where(lost, self.plain, plain)
-            further = stacks.where(lost, self.plain, further) if is_tentative else plain
-            self.tentative = [is_tentative and not has_lost for has_lost in lost]
+        self.tentative = [is_tentative] * size
+        if lost:
+            accepted = stacks.replaced(accepted, size, lost, self.accepted)
+            plain = stacks.replaced(plain, size, lost, self.plain)
+            further = stacks.replaced(further, size, lost, self.plain) if is_tentative else plain
+            self.tentative = [is_tentative and n not in lost for n in range(size)]
         self.accepted, self.plain, self.values = accepted, plain, further
 
-    def keep(self, going: list[int], occupancy: Vector, lost: list[bool]) -> None:
+    def keep(self, going: list[int], occupancy: Vector, lost: list[int]) -> None:
         """Hand all the other runs their results."""
         size = len(self.runs)
         for n, run in enumerate(self.runs):
             if n not in going:
                 last = self.accepted if run.stop_reason == "fell" else self.plain
                 run.values = stacks.take(last, size, [n])
-                run.occupancy = None if lost[n] else occupancy.reshape(size, -1)[n]
+                run.occupancy = None if n in lost else occupancy.reshape(size, -1)[n]
         self.runs, self.tentative = (
             [self.runs[n] for n in going],
             [self.tentative[n] for n in going],
@@ -156,8 +167,10 @@ def run_em(
     fitted = {
         name: each for name, each in model.parameters.items() if each.letter in options.params
     }
+    current = model.with_values(stack.values)
     while True:
-        current, e_steps = model.with_values(stack.values), e_steps - 1
+        current.assign(stack.values)
+        e_steps -= 1
         try:
             statistics = e_step(current)
         except ValueError as error:
@@ -167,12 +180,12 @@ def run_em(
             if not (isinstance(error, ImpossibleRowError) and stack.end_in_a_fall()):
                 raise
             return
-        lost = stack.judge((statistics.log_likelihoods + current.log_prior()).tolist())
+        lost, going = stack.judge(current.objectives(statistics))
         stack.step(current, statistics, lost)
-        going = [n for n, run in enumerate(stack.runs) if e_steps > 0 and run.is_going(options)]
+        if e_steps <= 0 or not going:
+            stack.keep([], statistics.occupancy, lost)
+            return
         if len(going) < len(stack.runs):
             stack.keep(going, statistics.occupancy, lost)
-        if not going:
-            return
         if options.extrapolates and fitted:
             stack.extrapolate(fitted)

@@ -68,7 +68,7 @@ def fit_model(task: FitTask) -> tuple[Fit, ConvergenceMonitor]:
     is_named = bool(task.given) or data.forbidden is not None
     model, run = _refined_run(task, is_named)
     for name in model.parameters:
-        if not np.isfinite(run.values[name]).all():
+        if np.count_nonzero(np.isfinite(value := run.values[name])) < value.size:
             raise RegimecastError(f"the fit failed: its M-step gave a {name} that is not finite")
     model = model.with_values(run.values)
     occupancy = model.e_step(data).occupancy if run.occupancy is None else run.occupancy
@@ -105,7 +105,7 @@ def update_online(fit: Fit, data: Sequences, params: str) -> Fit:
 
 def _refined_run(task: FitTask, is_named: bool) -> tuple[Model, Run]:
     """Search among plain chains first where the transition is costlier, and refine the best."""
-    transition, emission, _ = task.model
+    transition, emission = task.model.transition, task.model.emission
     if (plain := transition.simplified(task.given)) is None:
         return task.model, _run(task, is_named)
     simple = Model.of(plain, emission)

@@ -91,7 +91,8 @@ class Filtered(NamedTuple):
     state: FilterState
 
 
-class Model(NamedTuple):
+@dataclass(slots=True)
+class Model:
     """A hidden Markov model. For an E-step and an M-step, its values may be a stack of several."""
 
     transition: Transition
@@ -116,8 +117,12 @@ class Model(NamedTuple):
         return self.transition.cells_per_row + self.emission.cells_per_row
 
     def with_values(self, values: Values) -> "Model":
-        transition, emission, parameters = self
-        return Model(transition.with_values(values), emission.with_values(values), parameters)
+        transition, emission = self.transition, self.emission
+        return Model(transition.with_values(values), emission.with_values(values), self.parameters)
+
+    def assign(self, values: Values) -> None:
+        self.transition.assign(values)
+        self.emission.assign(values)
 
     def point_estimate(self) -> "Model":
         """Return the model that inference uses, which differs for a variational one."""
@@ -141,6 +146,13 @@ class Model(NamedTuple):
     def log_prior(self) -> Vector | float:
         return self.transition.log_prior() + self.emission.log_prior()
 
+    def objectives(self, statistics: Statistics) -> list[float]:
+        """Return what EM raises, for each model of a stack."""
+        totals, prior = statistics.log_likelihoods, self.log_prior()
+        is_flat = isinstance(prior, float) and not prior
+        objectives: list[float] = (totals if is_flat else totals + prior).tolist()
+        return objectives
+
     def e_step(self, data: Sequences) -> Statistics:
         chain, table, accumulate = self._prepare(data)
         smoothed = passes.smooth(chain, table, data.bounds, data.weights)
@@ -151,12 +163,11 @@ class Model(NamedTuple):
     def m_step(self, statistics: Statistics, params: str) -> Values:
         changes = self.transition.m_step(statistics.transition, params)
         changes |= self.emission.m_step(statistics.emission, params)
-        return self.changed(self.values, changes, params)
+        return self.changed(self.transition.values, changes, params)
 
     def accelerated_step(self, statistics: Statistics, stepped: Values, params: str) -> Values:
-        """Return `stepped` itself, unless a part can go further than its M-step did."""
-        changes = self.transition.accelerated_step(statistics.transition, stepped, params)
-        changes |= self.emission.accelerated_step(statistics.emission, stepped, params)
+        """Return `stepped` itself, unless the emission can go further than its M-step did."""
+        changes = self.emission.accelerated_step(statistics.emission, stepped, params)
         return self.changed(stepped, changes, params) if changes else stepped
 
     def within_bounds(self, values: Values, params: str) -> Values:
@@ -179,11 +190,11 @@ class Model(NamedTuple):
 
     def log_likelihood(self, data: Sequences) -> float:
         chain, table, _ = self._prepare(data)
-        return passes.score(chain, table, data.bounds)[0]
+        return passes.log_likelihood(chain, table, data.bounds)
 
     def last_state(self, data: Sequences) -> FilterState:
         chain, table, _ = self._prepare(data)
-        return _state_after(chain, data, passes.score(chain, table, data.bounds)[1])
+        return _state_after(chain, data, passes.last_filtered(chain, table, data.bounds))
 
     def predicted(self, data: Sequences) -> Matrix:
         """Return P(state at t | rows before t), shape (rows, states)."""

@@ -42,15 +42,14 @@ class Kind(Enum):
 
     def admits(self, values: Floats) -> bool:
         """Say whether the values are of this kind."""
-        least, greatest, gaps, worst_sum = extent(
-            values.reshape(-1, values.shape[-1] if values.ndim else 1)
-        )
+        rows = values if values.ndim == 2 else values.reshape(-1, *values.shape[-1:] or (1,))
+        least, greatest, gaps, worst_sum = extent(rows)
         if gaps or least == -math.inf or greatest == math.inf:
             return False
-        if self is Kind.POSITIVE:
-            return least > 0
         if self is Kind.PROBABILITIES:
             return least >= 0 and worst_sum < _ROUNDING
+        if self is Kind.POSITIVE:
+            return least > 0
         if self is Kind.COVARIANCES:
             if not np.diagonal(values, axis1=-2, axis2=-1).min() > 0:
                 return False
@@ -99,7 +98,7 @@ class Parameter(NamedTuple):
 
     def checked(self, name: str, given: Any) -> Floats:
         """Return a copy of a caller's value, or say what is wrong with it."""
-        values = np.array(as_numbers(given, name), order="C")
+        values = as_numbers(given, name).copy()
         if values.shape != self.shape:
             raise RegimecastError(f"{name} has shape {values.shape}, not {self.shape}")
         if not self.kind.admits(values):
@@ -120,9 +119,8 @@ class Parameter(NamedTuple):
             factors = coordinates.reshape(-1, *self.shape[-2:])
             return (factors @ factors.mT).reshape(like.shape)
         if self.kind is Kind.PROBABILITIES:
-            rows = like.reshape(-1, self.shape[-1])
-            squares = np.square(coordinates).reshape(rows.shape)
-            return normalised(squares, np.zeros((1, rows.shape[1])), rows).reshape(like.shape)
+            squares = np.square(coordinates).reshape(like.shape)
+            return normalised(squares, np.zeros((1, self.shape[-1])), like)
         values = np.exp(coordinates) if self.kind is Kind.POSITIVE else np.array(coordinates)
         return values.reshape(like.shape)
 

@@ -13,7 +13,7 @@ Sums = tuple[Any, ...]
 
 
 class Part(ABC):
-    """Settings, and the values of some parameters. Neither changes: `with_values` makes a copy."""
+    """Settings, and the values of some parameters. No array of values ever changes."""
 
     states: int
     values: Values
@@ -38,11 +38,15 @@ class Part(ABC):
 
     def with_values(self, values: Values) -> Self:
         """Return a copy that has these values."""
-        # A shallow copy by hand: `copy.copy` would take a tenth of a small iteration.
+        # A shallow copy by hand: `copy.copy` is several times slower.
         changed = object.__new__(type(self))
-        vars(changed).update(vars(self))
-        changed.values = values
+        changed.__dict__ = self.__dict__.copy()
+        changed.assign(values)
         return changed
+
+    def assign(self, values: Values) -> None:
+        """Take these values in place, as EM does with its own copy."""
+        self.values = values
 
     def constants(self) -> dict[str, Any]:
         """Return what was measured on the training data, by the name of its attribute."""
@@ -58,10 +62,6 @@ class Part(ABC):
 
     def within_bounds(self, values: Values) -> Values:
         """Return any of these values that must change to keep to this part's own limits."""
-        return {}
-
-    def accelerated_step(self, statistics: Sums, stepped: Values, params: str) -> Values:
-        """Return any changes that go further than the M-step did. EM checks that they gain."""
         return {}
 
     def implied_statistics(self, occupancy: Vector) -> Sums:

@@ -24,17 +24,15 @@ class RowGroup:
     rows: Indices | slice
     missing: Indices | None = None
     """The absent features, shape (rows, gaps). Rows that lack the same ones are neighbours."""
+    is_everything: bool = False
 
     @classmethod
     def of(
         cls, columns: Matrix, rows: Indices | slice, missing: Indices | None = None
     ) -> "RowGroup":
         own = np.ascontiguousarray(columns[:, rows])
-        return cls(own[None], np.array(own.shape[1:]), rows, missing)
-
-    @property
-    def is_everything(self) -> bool:
-        return isinstance(self.rows, slice) and self.rows.start is None
+        is_everything = isinstance(rows, slice) and rows.start is None
+        return cls(own[None], np.array(own.shape[1:]), rows, missing, is_everything)
 
     @property
     def observed_features(self) -> int:
@@ -59,10 +57,6 @@ class AllowedRows(RowGroup):
     """For each entry of the part, its place in the flattened table."""
     slots: Indices
     """For each state and each of `rows`, its place in the flattened part."""
-
-    @property
-    def is_everything(self) -> bool:
-        return False
 
     def gather(self, table: Matrix) -> Matrix:
         return self._picked(table, self.cells)

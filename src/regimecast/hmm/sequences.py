@@ -107,8 +107,7 @@ class Sequences:
     @cached_property
     def allowed_groups(self) -> list[RowGroup]:
         """As `groups`, but each state sees only those complete rows that it may emit."""
-        if self.forbidden is None:
-            return self.groups
+        assert self.forbidden is not None
         return [only_allowed(group, self.forbidden) for group in self.groups]
 
     def units_of(self, covariates: Matrix) -> Units:

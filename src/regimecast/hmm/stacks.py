@@ -29,12 +29,12 @@ def take(stack: Values, size: int, chosen: Sequence[int]) -> Values:
     }
 
 
-def where(condition: Sequence[bool], these: Values, others: Values) -> Values:
-    """Return each member from `these` where its condition holds, and else from `others`."""
-    column = np.array(condition)[:, None]
-    return {
-        name: np.where(
-            column, these[name].reshape(len(column), -1), array.reshape(len(column), -1)
-        ).reshape(array.shape)
-        for name, array in others.items()
-    }
+def replaced(stack: Values, size: int, chosen: Sequence[int], source: Values) -> Values:
+    """Return a stack of this size in which the chosen members are those of `source`."""
+    result = {name: array.copy() for name, array in stack.items()}
+    for name, array in result.items():
+        length, given = len(array) // size, source[name]
+        for n in chosen:
+            members = slice(n * length, (n + 1) * length)
+            array[members] = given[members]
+    return result

@@ -14,21 +14,25 @@ LEAST_PROBABILITY = 1e5 * SAFE_TRANSITION
 
 
 @kernel
-def _normalise(counts: Matrix, extra_counts: Matrix, current: Matrix, result: Matrix) -> None:
-    for i in range(len(counts)):
-        total = 0.0
-        for j in range(counts.shape[1]):
-            count = counts[i, j] + extra_counts[i % len(extra_counts), j]
-            result[i, j] = count if count > 0 and current[i, j] > 0 else 0.0
-            total += result[i, j]
-        for j in range(counts.shape[1]):
-            share = result[i, j] / total if total > EMPTY else current[i, j]
-            least = LEAST_PROBABILITY if current[i, j] > 0 else 0.0
-            result[i, j] = share if share > least else least
+def _normalise(counts: Floats, extra_counts: Matrix, current: Floats, result: Floats) -> None:
+    width, seen, before, shares = extra_counts.shape[1], counts.flat, current.flat, result.flat
+    for row in range(counts.size // width):
+        total, first = 0.0, row * width
+        for n in range(first, first + width):
+            count = seen[n] + extra_counts[row % len(extra_counts), n - first]
+            shares[n] = count if count > 0 and before[n] > 0 else 0.0
+            total += shares[n]
+        for n in range(first, first + width):
+            share = shares[n] / total if total > EMPTY else before[n]
+            least = LEAST_PROBABILITY if before[n] > 0 else 0.0
+            shares[n] = share if share > least else least
 
 
-def normalised(counts: Matrix, extra_counts: Matrix, current: Matrix) -> Matrix:
-    """Return each row of counts as probabilities. Zeros of `current` stay; an empty row too."""
+def normalised(counts: Floats, extra_counts: Matrix, current: Floats) -> Floats:
+    """Return each row of counts as probabilities. Zeros of `current` stay; an empty row too.
+
+    A flat array holds its rows end to end. The rows of `extra_counts` are added in rotation.
+    """
     # NumPy makes an array in a third of the time that a kernel takes to hand one back.
     result = np.empty(counts.shape)
     _normalise(counts, extra_counts, current, result)

@@ -5,7 +5,7 @@
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,7 +31,8 @@ class ImpossibleRowError(RegimecastError):
         return f"row {self.row} has probability zero in every state that is possible there"
 
 
-class Smoothed(NamedTuple):
+@dataclass(slots=True)
+class Smoothed:
     """What all the rows say of the chain. Each sequence counts by its weight."""
 
     log_likelihoods: Vector
@@ -51,22 +52,28 @@ class Smoothed(NamedTuple):
 def filter_rows(chain: Chain, table: Matrix, bounds: Indices) -> tuple[Matrix, Vector]:
     """Return P(node at t | rows up to t), shape (rows, nodes), and log p(row t | earlier rows)."""
     if is_safe(chain):
-        given = chain, table, bounds, np.ones(len(bounds) - 1)
-        run = Dense(*given, smooths=False) if len(table) <= dense.MOST_STATES else Wide(*given)
+        given = chain, table, bounds, _unweighted(bounds)
+        is_small = len(table) <= dense.MOST_STATES
+        run = Dense(*given, smooths=False, filters=True) if is_small else Wide(*given)
         if run.finished:
-            _log_likelihoods(run)
-            return run.filter()
+            return _possible(run).filter()
     log_filtered, log_densities = filter_in_logs(chain, table, bounds)
     return np.exp(log_filtered, out=log_filtered), log_densities
 
 
-def score(chain: Chain, table: Matrix, bounds: Indices) -> tuple[float, Vector]:
-    """Return the log-likelihood and the last row of `filter_rows`, at less cost than it."""
-    run = _scaled(chain, table, bounds, np.ones(len(bounds) - 1), smooths=False)
-    if run.finished and (is_safe(chain) or run.backward()):
-        return float(_log_likelihoods(run)[0]), run.last_row()
-    log_filtered, log_densities = filter_in_logs(chain, table, bounds)
-    return float(log_densities.sum()), np.exp(log_filtered[-1])
+def log_likelihood(chain: Chain, table: Matrix, bounds: Indices) -> float:
+    """Return the sum of the log densities of `filter_rows`, at less cost than it."""
+    if run := _exact(chain, table, bounds, smooths=False):
+        return float(run.log_likelihoods[0])
+    return float(filter_in_logs(chain, table, bounds)[1].sum())
+
+
+def last_filtered(chain: Chain, table: Matrix, bounds: Indices) -> Vector:
+    """Return the last row of `filter_rows`, at less cost than it."""
+    # A pass from both ends comes to the last row's probabilities only by smoothing.
+    if run := _exact(chain, table, bounds, len(table) <= dense.MOST_STATES_FROM_BOTH_ENDS):
+        return run.last_row()
+    return np.asarray(np.exp(filter_in_logs(chain, table, bounds)[0][-1]))
 
 
 def filter_in_logs(chain: Chain, table: Matrix, bounds: Indices) -> tuple[Matrix, Vector]:
@@ -74,10 +81,9 @@ def filter_in_logs(chain: Chain, table: Matrix, bounds: Indices) -> tuple[Matrix
     sources, targets, probabilities = as_sparse(chain.transitions)
     rows = table.shape[1]
     log_filtered, log_densities = np.empty((rows, len(chain.start))), np.empty(rows)
-    log_moves = sources, targets, _log(probabilities)
-    logspace.forward(
-        _log(chain.start), *log_moves, _emitters(chain), table, bounds, log_filtered, log_densities
-    )
+    log_start, log_probabilities = _logs(chain.start, probabilities)
+    in_logs = log_start, sources, targets, log_probabilities
+    logspace.forward(*in_logs, _emitters(chain), table, bounds, log_filtered, log_densities)
     _refuse_impossible(log_densities)
     return log_filtered, log_densities
 
@@ -86,14 +92,16 @@ def smooth(chain: Chain, table: Matrix, bounds: Indices, weights: Vector) -> Smo
     """Run forward and backward, on one chain or on a stack."""
     run = _scaled(chain, table, bounds, weights)
     if run.finished and (counts := run.backward()):
-        return Smoothed(_log_likelihoods(run), table, *counts)
+        return Smoothed(_possible(run).log_likelihoods, table, *counts)
     matrices = chain.both_forms()[0]
     if len(matrices) == matrices.shape[1]:
         return _smooth_in_logs(chain, table, bounds, weights)
     count = len(matrices) // matrices.shape[1]
     members = zip(*(np.split(each, count) for each in (chain.start, matrices, table)), strict=True)
     results = [smooth(Chain(start, matrix), own, bounds, weights) for start, matrix, own in members]
-    return Smoothed(*map(np.concatenate, zip(*results, strict=True)))
+    sums = ((each.log_likelihoods, each.starts, each.transitions) for each in results)
+    totals, starts, transitions = map(np.concatenate, zip(*sums, strict=True))
+    return Smoothed(totals, table, starts, transitions)
 
 
 def best_scores(chain: Chain, table: Matrix, bounds: Indices) -> Matrix:
@@ -115,9 +123,10 @@ def _viterbi_lattice(
     chain: Chain, table: Matrix, bounds: Indices
 ) -> tuple[Matrix, tuple[Matrix, Nodes, Nodes, Matrix]]:
     matrix, (sources, targets, probabilities) = chain.both_forms()
-    transitions = _log(matrix), sources, targets, _log(probabilities)
+    log_start, log_matrix, log_probabilities = _logs(chain.start, matrix, probabilities)
+    transitions = log_matrix, sources, targets, log_probabilities
     lattice = np.empty((table.shape[1], len(chain.start)))
-    viterbi.fill_lattice(_log(chain.start), *transitions, _emitters(chain), table, bounds, lattice)
+    viterbi.fill_lattice(log_start, *transitions, _emitters(chain), table, bounds, lattice)
     return lattice, transitions
 
 
@@ -125,11 +134,12 @@ def _scaled(
     chain: Chain, table: Matrix, bounds: Indices, weights: Vector, smooths: bool = True
 ) -> Scaled:
     """Run the cheapest scaled forward pass."""
-    matrix, sparse = chain.both_forms()
-    states = matrix.shape[1] if chain.emitters is None else 0
+    _, transitions, emitters = chain
+    states = transitions.shape[1] if emitters is None and isinstance(transitions, np.ndarray) else 0
     if 0 < states <= FEW_STATES:
         return Dense(chain, table, bounds, weights, smooths)
-    if chain.emitters is None and len(sparse.probabilities) == 1:
+    matrix, sparse = chain.both_forms()
+    if emitters is None and len(sparse.probabilities) == 1:
         is_live = table > -np.inf
         live_cells, kept = int(np.count_nonzero(is_live)), np.flatnonzero(is_live.any(axis=1))
         if 0 < len(kept) <= _FEW_KEPT * len(table):
@@ -142,11 +152,16 @@ def _scaled(
     return Wide(chain, table, bounds, weights)
 
 
-def _log_likelihoods(run: Scaled) -> Vector:
-    totals = run.log_likelihoods()
-    if not math.isfinite(sum(totals.tolist())):
+def _exact(chain: Chain, table: Matrix, bounds: Indices, smooths: bool) -> Scaled | None:
+    """Run the cheapest scaled forward pass, and return it unless it may have lost a path."""
+    run = _scaled(chain, table, bounds, _unweighted(bounds), smooths)
+    return _possible(run) if run.finished and (is_safe(chain) or run.backward()) else None
+
+
+def _possible(run: Scaled) -> Scaled:
+    if not math.isfinite(sum(run.log_likelihoods.tolist())):
         raise ImpossibleRowError(run.first_impossible_row())
-    return totals
+    return run
 
 
 def _smooth_in_logs(chain: Chain, table: Matrix, bounds: Indices, weights: Vector) -> Smoothed:
@@ -155,7 +170,7 @@ def _smooth_in_logs(chain: Chain, table: Matrix, bounds: Indices, weights: Vecto
     starts, flows = np.zeros(len(chain.start)), np.zeros(probabilities.shape)
     data = _emitters(chain), table, bounds, weights
     logspace.backward(
-        sources, targets, _log(probabilities), *data, log_filtered, log_densities, starts, flows
+        sources, targets, *_logs(probabilities), *data, log_filtered, log_densities, starts, flows
     )
     if not isinstance(chain.transitions, SparseTransitions):
         counts, flows = flows[0], np.zeros(chain.transitions.shape)
@@ -168,9 +183,13 @@ def _emitters(chain: Chain) -> Nodes:
     return chain.node_emitters().astype(np.uint32)
 
 
-def _log(probabilities: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)
+@np.errstate(divide="ignore")
+def _logs(*probabilities: Floats) -> list[Floats]:
+    return [np.log(each) if each.size else each for each in probabilities]
+
+
+def _unweighted(bounds: Indices) -> Vector:
+    return np.array([1.0] * (len(bounds) - 1))
 
 
 def _refuse_impossible(log_densities: Vector) -> None:

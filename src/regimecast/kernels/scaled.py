@@ -5,6 +5,7 @@ Each is built by its forward pass, which `finished` unless a row was too surpris
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -32,8 +33,9 @@ class Scaled(ABC):
     def __init__(self, chain: Chain, table: Matrix, bounds: Indices, weights: Vector) -> None:
         self.chain, self.table, self.bounds, self.weights = chain, table, bounds, weights
 
+    @cached_property
     def log_likelihoods(self) -> Vector:
-        """Return the weighted sum over the sequences, for each chain of a stack."""
+        """The weighted sum over the sequences, for each chain of a stack."""
         by_row = self.shifts - np.log(self.scales)
         return np.array([np.add.reduceat(by_row, self.bounds[:-1]) @ self.weights])
 
@@ -58,29 +60,34 @@ class Scaled(ABC):
 class Dense(Scaled):
     """For a small matrix, or a stack of them. Both passes run at once, where both are needed.
 
-    A safe chain's table is overwritten.
+    A safe chain's table is overwritten. Unless it `filters`, a narrow one is taken from both ends.
     """
 
     def __init__(
-        self, chain: Chain, table: Matrix, bounds: Indices, weights: Vector, smooths: bool = True
+        self,
+        chain: Chain,
+        table: Matrix,
+        bounds: Indices,
+        weights: Vector,
+        smooths: bool = True,
+        filters: bool = False,
     ) -> None:
-        super().__init__(chain, table, bounds, weights)
-        matrices = chain.both_forms()[0]
-        (_, states), rows, safe = matrices.shape, table.shape[1], is_safe(chain)
-        own, self._room = (
-            table if safe else table.copy(),
-            np.empty(rows * (states + 2) + dense.SPARE_CELLS),
+        self.chain, self.table, self.bounds, self.weights = chain, table, bounds, weights
+        start, matrices, _ = chain
+        assert isinstance(matrices, np.ndarray)
+        (nodes, rows), states, safe = table.shape, matrices.shape[1], is_safe(chain)
+        own = table if safe else table.copy()
+        width, ends = dense.lanes_for(states, safe and not filters)
+        self._room = room = np.empty(rows * (states + 2) + 1 + dense.SPARE_CELLS)
+        self.log_likelihoods = totals = np.zeros(nodes // states)
+        starts, flows = np.zeros(nodes if smooths or not safe else 0), np.zeros((nodes, states))
+        self._counts = starts, flows
+        error = dense.sweep(
+            width, ends, start, matrices, own, bounds, weights, room, totals, starts, flows
         )
-        self._totals = np.zeros(len(table) // states)
-        self._counts = np.zeros(len(table) if smooths or not safe else 0), np.zeros(matrices.shape)
-        given = dense.width_for(states), chain.start, matrices, own, bounds, weights
-        error = dense.sweep(*given, safe and smooths, self._room, self._totals, *self._counts)
         self.finished = safe or error < _NEGLIGIBLE_MASS
         if self.finished and not safe:
             table[:] = own
-
-    def log_likelihoods(self) -> Vector:
-        return self._totals
 
     def filter(self) -> tuple[Matrix, Vector]:
         log_densities, scales, filtered = self._parts()
@@ -100,7 +107,7 @@ class Dense(Scaled):
 
     def _parts(self) -> tuple[Vector, Vector, Matrix]:
         room, rows = self._room, self.table.shape[1]
-        alphas = room[2 * rows : -dense.SPARE_CELLS].reshape(rows, -1)
+        alphas = room[2 * rows + 1 : -dense.SPARE_CELLS].reshape(rows, -1)
         return room[:rows], room[rows : 2 * rows], alphas
 
 
@@ -179,8 +186,9 @@ class Pruned(Scaled):
         self._kept, self._inner = kept, run(smaller, table[kept], bounds, weights)
         self.finished = self._inner.finished
 
+    @cached_property
     def log_likelihoods(self) -> Vector:
-        return self._inner.log_likelihoods()
+        return self._inner.log_likelihoods
 
     def first_impossible_row(self) -> int:
         return self._inner.first_impossible_row()

@@ -87,6 +87,10 @@ class Emission(Part):
         fitted = {name: each for name, each in self.parameters().items() if each.letter in params}
         return maximise(expected_log_density, fitted, self.values)
 
+    def accelerated_step(self, statistics: Sums, stepped: Values, params: str) -> Values:
+        """Return any changes that go further than the M-step did. EM checks that they gain."""
+        return {}
+
     def evaluate(self, data: Sequences) -> tuple[Matrix, Accumulate]:
         """Begin an E-step. Override this where densities and statistics have work to share."""
         seen = slice(None) if data.gaps is None else data.gaps < data.features

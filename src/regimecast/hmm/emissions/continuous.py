@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from operator import attrgetter
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -11,14 +13,14 @@ from regimecast.arrays import Floats, Vector
 from regimecast.errors import RegimecastError
 from regimecast.hmm.attributes import stored
 from regimecast.hmm.checks import spread_over
-from regimecast.hmm.emissions.covariances import CovarianceLayout
+from regimecast.hmm.emissions.covariances import CovarianceLayout, layout_of
 from regimecast.hmm.emissions.floor import variance_floor
 from regimecast.hmm.emissions.location_scale import NormalInverseWishart
 from regimecast.hmm.estimator import BaseHMM
 from regimecast.hmm.sequences import Sequences
 
-_SCALAR = int | float | None
-_PRIOR_SETTINGS = ("means_prior", "means_weight", "covars_prior", "covars_weight")
+_SCALARS = {int, float, NoneType}
+_prior_settings = attrgetter("means_prior", "means_weight", "covars_prior", "covars_weight")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -39,13 +41,14 @@ class ContinuousHMM(BaseHMM):
         if not 0 <= self.min_covar < math.inf:
             raise RegimecastError(f"min_covar must be zero or more, not {self.min_covar}")
         features = self._feature_count(training)
-        layout = CovarianceLayout(self.covariance_type, (self.n_components, *mixture), features)
+        layout = layout_of(self.covariance_type, (self.n_components, *mixture), features)
         if training is None:
             return layout, stored(self, "variance_floor_"), self._prior(layout)
         return layout, variance_floor(training, layout, self.min_covar), self._prior(layout)
 
     def _prior(self, layout: CovarianceLayout) -> NormalInverseWishart | None:
-        if all(map(self._is_default, _PRIOR_SETTINGS)):
+        settings = _prior_settings(self)
+        if _SCALARS.issuperset(map(type, settings)) and settings == _prior_settings(type(self)):
             return None
         scatter, counts = (layout.expand(each) for each in self._covariance_prior(layout))
         means = spread_over(self.means_prior, (*layout.components, layout.features), "means_prior")
@@ -59,10 +62,6 @@ class ContinuousHMM(BaseHMM):
         weights = spread_over(self.covars_weight, layout.shape, "covars_weight")
         counts = np.maximum(weights - (1 if layout.is_diagonal else layout.features), 0)
         return spread_over(self.covars_prior, layout.shape, "covars_prior"), counts
-
-    def _is_default(self, setting: str) -> bool:
-        value = getattr(self, setting)
-        return isinstance(value, _SCALAR) and value == getattr(type(self), setting)
 
 
 def _squeezed(weights: Any) -> Any:

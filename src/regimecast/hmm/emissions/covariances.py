@@ -1,5 +1,6 @@
 """The four covariance types, between the caller's shapes and the kernels'."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,6 @@ class CovarianceLayout:
     """
 
     def __init__(self, covariance_type: str, components: tuple[int, ...], features: int) -> None:
-        check_choice("covariance_type", covariance_type, COVARIANCE_TYPES)
         self.covariance_type, self.components, self.features = covariance_type, components, features
         self.is_spherical, self.is_tied = covariance_type == "spherical", covariance_type == "tied"
         self.is_diagonal = self.is_spherical or covariance_type == "diag"
@@ -32,12 +32,10 @@ class CovarianceLayout:
         """The caller's shape, as in hmmlearn."""
         self._expanded = -1, features, 1 if self.is_diagonal else features
         self._stacked = -1, *self.shape[1:]
-
-    @property
-    def parameter(self) -> Parameter:
-        by_state = not self.is_tied or len(self.components) > 1
+        by_state = not self.is_tied or len(components) > 1
         kind = Kind.POSITIVE if self.is_diagonal else Kind.COVARIANCES
-        return Parameter("c", kind, self.shape, (0,) if by_state else ())
+        self.parameter = Parameter("c", kind, self.shape, (0,) if by_state else ())
+        self.of_means = Parameter("m", Kind.REAL, (*components, features))
 
     def expand(self, compact: Floats) -> Floats:
         if self.is_spherical:
@@ -62,6 +60,15 @@ class CovarianceLayout:
         if not np.allclose(as_matrices(self.expand(compact)), matrices, atol=0, equal_nan=True):
             raise RegimecastError(f"covars_ does not fit the type {self.covariance_type!r}")
         return compact
+
+
+_shared_layout = lru_cache(CovarianceLayout)
+
+
+def layout_of(covariance_type: str, components: tuple[int, ...], features: int) -> CovarianceLayout:
+    """Return the layout of a caller's settings. Every call needs one, so they are kept."""
+    check_choice("covariance_type", covariance_type, COVARIANCE_TYPES)
+    return _shared_layout(covariance_type, components, features)
 
 
 def as_matrices(covariances: Floats) -> Floats:
@@ -98,4 +105,4 @@ class CovarianceMatrices:
 
     @staticmethod
     def _layout(estimator: Any, features: int) -> CovarianceLayout:
-        return CovarianceLayout(estimator.covariance_type, (estimator.n_components,), features)
+        return layout_of(estimator.covariance_type, (estimator.n_components,), features)

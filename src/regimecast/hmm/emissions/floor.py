@@ -24,7 +24,7 @@ def variance_floor(data: Sequences, layout: CovarianceLayout, min_covar: float) 
     other features leave unexplained counts too.
     """
     variances = data.moments[1]
-    in_use = slice(None) if data.weights.all() else data.row_weights() > 0
+    in_use = slice(None) if all(data.weights.tolist()) else data.row_weights() > 0
     spreads = _finest_variances(data.columns[:, in_use], variances)
     floors = max(min_covar, _LEAST_SHARE) * np.where(spreads > 1e-280, spreads, 1)
     if layout.is_spherical:

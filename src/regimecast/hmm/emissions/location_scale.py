@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from regimecast.hmm.emissions.covariances import CovarianceLayout, as_matrices
 from regimecast.hmm.emissions.floor import floored
 from regimecast.hmm.emissions.normals import Normals
 from regimecast.hmm.emissions.suspect_data import about_measurements
-from regimecast.hmm.parameters import Kind, Parameter, Parameters, Values
+from regimecast.hmm.parameters import Parameters, Values
 from regimecast.hmm.parts import Sums, added
 from regimecast.hmm.row_groups import RowGroup
 from regimecast.hmm.sequences import Sequences
@@ -31,9 +32,10 @@ class NormalInverseWishart(NamedTuple):
     counts: Matrix
 
     @classmethod
-    def flat(cls, layout: CovarianceLayout) -> "NormalInverseWishart":
-        zeros = np.zeros((1, layout.features))
-        scatter = np.zeros((*zeros.shape, 1 if layout.is_diagonal else layout.features))
+    @lru_cache
+    def flat(cls, features: int, is_diagonal: bool) -> "NormalInverseWishart":
+        zeros = np.zeros((1, features))
+        scatter = np.zeros((1, features, 1 if is_diagonal else features))
         return cls(zeros, np.zeros(1), scatter, zeros)
 
     def log_density(self, normals: Normals) -> Vector:
@@ -53,6 +55,7 @@ class LocationScale(Emission):
     """The statistics begin with each component's expected rows, then `Normals.moments`."""
 
     handles_missing = True
+    normals: Normals
 
     def __init__(
         self,
@@ -63,27 +66,27 @@ class LocationScale(Emission):
         super().__init__(layout.components[0], layout.features)
         self.layout, self.floors, self.prior = layout, floors, prior
         self.per_state = math.prod(layout.components[1:])
-        self.added_sums = prior or NormalInverseWishart.flat(layout)
+        self.added_sums = prior or NormalInverseWishart.flat(layout.features, layout.is_diagonal)
 
     @abstractmethod
     def evaluate_group(self, group: RowGroup) -> tuple[Matrix, Accumulate]:
         """As `evaluate`, on one group of rows."""
 
     def groups_of(self, data: Sequences) -> list[RowGroup]:
-        return data.allowed_groups
+        return data.groups if data.forbidden is None else data.allowed_groups
 
     def parameters(self) -> Parameters:
-        means = Parameter("m", Kind.REAL, (*self.layout.components, self.features))
-        return {"means_": means, "covars_": self.layout.parameter}
+        return {"means_": self.layout.of_means, "covars_": self.layout.parameter}
 
     @property
     def is_stackable(self) -> bool:
         return True
 
-    @property
-    def normals(self) -> Normals:
-        means = self.values["means_"].reshape(-1, self.features)
-        return Normals(means, self.layout.expand(self.values["covars_"]), self.per_state)
+    def assign(self, values: Values) -> None:
+        self.values, means = values, values["means_"]
+        if means.ndim > 2:
+            means = means.reshape(-1, self.features)
+        self.normals = Normals(means, self.layout.expand(values["covars_"]), self.per_state)
 
     def constants(self) -> dict[str, Any]:
         return {} if self.floors is None else {"variance_floor_": self.floors}
@@ -128,16 +131,19 @@ class LocationScale(Emission):
         return table, accumulate
 
     def m_step(self, statistics: Sums, params: str) -> Values:
-        means, covariances = self.refitted(self.normals, statistics, params)
-        return {"means_": means.reshape(self.values["means_"].shape), "covars_": covariances}
+        means, covariances = self.refitted(statistics, params)
+        if len(shape := self.values["means_"].shape) > 2:
+            means = means.reshape(shape)
+        return {"means_": means, "covars_": covariances}
 
-    def refitted(self, normals: Normals, statistics: Sums, params: str) -> tuple[Matrix, Floats]:
+    def refitted(self, statistics: Sums, params: str) -> tuple[Matrix, Floats]:
         """Return the new means, and the covariances about them in the caller's shape."""
-        (means, covariances, _), layout = normals, self.layout
+        means, covariances, layout = self.normals.means, self.normals.covariances, self.layout
         moved, stretched = np.empty(means.shape), np.empty(covariances.shape)
-        sums = statistics[0], statistics[1], statistics[2], statistics[3]
         rules = "m" in params, layout.sharing, layout.is_spherical
-        gaussian.m_step(means, covariances, *sums, *self.added_sums, *rules, moved, stretched)
+        gaussian.m_step(
+            means, covariances, *statistics[:4], *self.added_sums, *rules, moved, stretched
+        )
         return moved, self.above_floor(stretched)
 
     def above_floor(self, covariances: Floats) -> Floats:
@@ -155,7 +161,7 @@ class LocationScale(Emission):
         return self.normals.implied_statistics(occupancy)
 
     def collapsed(self) -> list[int]:
-        covariances = self.layout.expand(self.values["covars_"])
+        covariances = self.normals.covariances
         if self.floors is None or gaussian.all_above(covariances, near := _AT_FLOOR * self.floors):
             return []
         by_state = covariances.reshape(self.states, self.per_state, *covariances.shape[1:])

@@ -101,8 +101,9 @@ class GaussianMixture(LocationScale):
                 "diag" if self.layout.is_diagonal else "full", (len(joint),), self.features
             )
         )
-        means, covariances, _ = self.normals
-        alone = alone.with_values({"means_": means, "covars_": covariances})
+        alone = alone.with_values(
+            {"means_": self.normals.means, "covars_": self.normals.covariances}
+        )
         return self.m_step(alone.statistics(data.columns.T, joint), params)
 
     def log_prior(self) -> Vector | float:

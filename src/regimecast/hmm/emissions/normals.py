@@ -1,6 +1,6 @@
 """Normal densities and moments on a group of rows, whose missing features are integrated out."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from regimecast.kernels.missing import impute
 _NO_WEIGHTS = np.empty((0, 0))
 
 
-class Normals(NamedTuple):
+@dataclass(slots=True)
+class Normals:
     """The normal components of all the states, in the kernels' shapes."""
 
     means: Matrix
@@ -36,13 +37,14 @@ class Normals(NamedTuple):
 
         Where there are gaps, adding the third result gives those of the observed features alone.
         """
-        means, covariances, per_state = self
-        table = np.empty((len(means), group.columns.shape[2]))
+        means, columns = self.means, group.columns
+        table = np.empty((len(means), columns.shape[2]))
         if group.missing is None:
-            view, corrections = (group.columns, group.lengths, per_state), None
+            lengths, per_view, corrections = group.lengths, self.per_state, None
         else:
-            view, corrections, _ = self._imputed(group, group.missing, _NO_WEIGHTS)
-        return table, gaussian.log_densities(*view, means, covariances, table), corrections
+            (columns, lengths, per_view), corrections, _ = self._imputed(group, _NO_WEIGHTS)
+        peaks = gaussian.log_densities(columns, lengths, per_view, means, self.covariances, table)
+        return table, peaks, corrections
 
     def moments(
         self, group: RowGroup, weights: Matrix, posterior: Matrix | None = None
@@ -51,12 +53,15 @@ class Normals(NamedTuple):
 
         The doubt in a missing value counts by `posterior`, where that differs from the weights.
         """
-        given = self.means, weights, self.covariances.shape[2]
+        means, width = self.means, self.covariances.shape[2]
         if group.missing is None:
-            return gaussian.weighted_moments(group.columns, group.lengths, self.per_state, *given)
+            columns, lengths = group.columns, group.lengths
+            return gaussian.weighted_moments(
+                columns, lengths, self.per_state, means, weights, width
+            )
         counted = weights if posterior is None else posterior
-        view, _, unexplained = self._imputed(group, group.missing, counted)
-        totals, deviations, products = gaussian.weighted_moments(*view, *given)
+        view, _, unexplained = self._imputed(group, counted)
+        totals, deviations, products = gaussian.weighted_moments(*view, means, weights, width)
         return totals, deviations, products + unexplained
 
     def implied_statistics(self, counts: Vector) -> tuple[Floats, ...]:
@@ -77,9 +82,10 @@ class Normals(NamedTuple):
         return np.asarray((columns - self.means[..., None]) / np.sqrt(self.variances)[..., None])
 
     def _imputed(
-        self, group: RowGroup, missing: Indices, weights: Matrix
+        self, group: RowGroup, weights: Matrix
     ) -> tuple[tuple[Floats, Indices, int], Matrix, Floats]:
-        means, covariances, _ = self
+        means, covariances, missing = self.means, self.covariances, group.missing
+        assert missing is not None
         is_diagonal = covariances.shape[2] == 1
         precisions = np.asarray(
             1 / covariances if is_diagonal else np.linalg.inv(covariances), float

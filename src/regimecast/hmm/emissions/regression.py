@@ -70,10 +70,10 @@ class Regression(Gaussian):
             slopes[..., width:] = self.values[ON_REGRESSORS]
         return slopes
 
-    @property
-    def normals(self) -> Normals:
-        means = self.values["intercepts_"] + self.slopes @ self.units.means
-        return Normals(means, self.layout.expand(self.values["covars_"]))
+    def assign(self, values: Values) -> None:
+        self.values = values
+        means = values["intercepts_"] + self.slopes @ self.units.means
+        self.normals = Normals(means, self.layout.expand(values["covars_"]))
 
     def constants(self) -> dict[str, Any]:
         units = {"predictor_means_": self.units.means, "predictor_scales_": self.units.scales}
@@ -126,7 +126,7 @@ class Regression(Gaussian):
         if self.layout.is_diagonal:
             squares = np.diagonal(squares, axis1=1, axis2=2)[..., None].copy()
         of_errors = counts, counts, np.vecdot(to_errors, deviations[:, None]), squares
-        means, covariances = self.refitted(normals, of_errors, params)
+        means, covariances = self.refitted(of_errors, params)
         values = {
             "intercepts_": means - slopes @ self.units.means,
             ON_LAGS: slopes[..., : self.lags * d].reshape(len(slopes), d, -1, d).swapaxes(1, 2),

@@ -1,5 +1,6 @@
 """One transition matrix for all rows."""
 
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -47,10 +48,7 @@ class Markov(Transition):
             check_covariate_count(estimator, "input_weights_", "t", inputs)
 
     def parameters(self) -> Parameters:
-        return {
-            "startprob_": Parameter("s", Kind.PROBABILITIES, (self.states,)),
-            "transmat_": Parameter("t", Kind.PROBABILITIES, (self.states, self.states), (0, 1)),
-        }
+        return _chain_parameters(self.states)
 
     @property
     def start(self) -> Vector:
@@ -71,25 +69,35 @@ class Markov(Transition):
     def chain(self, inputs: Matrix | None) -> Chain:
         if inputs is not None:
             raise RegimecastError("this model was not fitted with inputs")
-        return Chain(self.start, cheapest_form(self.matrix))
+        return Chain(self.values["startprob_"], cheapest_form(self.values["transmat_"]))
 
     def statistics(self, data: Sequences, chain: Chain, smoothed: Smoothed) -> Sums:
         return smoothed.starts, chain.as_matrix(smoothed.transitions)
 
     def m_step(self, statistics: Sums, params: str) -> Values:
         return {
-            "startprob_": self.start_prior.mode(statistics[0], self.start),
-            "transmat_": self.matrix_prior.mode(statistics[1], self.matrix),
+            "startprob_": self.start_prior.mode(statistics[0], self.values["startprob_"]),
+            "transmat_": self.matrix_prior.mode(statistics[1], self.values["transmat_"]),
         }
 
     def initial_values(self, matrices: Matrix, rows: int) -> Values:
         return {"transmat_": matrices}
 
     def log_prior(self) -> Vector | float:
+        if self.start_prior.is_flat and self.matrix_prior.is_flat:
+            return 0.0
         return self.start_prior.log_density(self.start) + self.matrix_prior.log_density(self.matrix)
 
     def implied_statistics(self, occupancy: Vector) -> Sums:
         return self.start, occupancy[:, None] * self.matrix
+
+
+@lru_cache
+def _chain_parameters(states: int) -> Parameters:
+    return {
+        "startprob_": Parameter("s", Kind.PROBABILITIES, (states,)),
+        "transmat_": Parameter("t", Kind.PROBABILITIES, (states, states), (0, 1)),
+    }
 
 
 class ExtendedMarkov(Markov):
