@@ -15,7 +15,7 @@ from regimecast.cli.command import as_command
 
 BAD_INPUT = 2
 INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000
 COMMANDS = (
     "analyze",
     "regimes",
@@ -95,7 +95,7 @@ def main() -> NoReturn:
     """Run the program on this process's arguments."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a symbol may be outside the terminal's alphabet
         sys.stdout.reconfigure(errors="replace")
-    # Importing makes a million lasting objects, which the collector would search again and again.
+    # Importing makes many lasting objects, which the collector would search again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run()
     gc.freeze()

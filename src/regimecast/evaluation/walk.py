@@ -114,13 +114,16 @@ class _Walker:
                 if is_due:
                     self._refit(history)
             if self._fit_failure and (is_due or not self._in_step):
-                regimes = self._advance_block(origins[:1]) if self._in_step else None
-                return Stretch(origins[:1], self._fitted, {}, regimes, self._fit_failure)
+                origins, ahead = origins[:1], self._since_fit(history)
+                regimes = self._advance_block(ahead, origins) if self._in_step else None
+                return Stretch(origins, self._fitted, {}, regimes, self._fit_failure)
             forecasts = origins.start in self._schedule.origins
             if not hasattr(self._fitted, "forecast_block" if forecasts else "advance_block"):
                 origins = origins[:1]
-            steps = self._steps(history, origins) if forecasts else {}
-            return Stretch(origins, self._fitted, steps, self._advance_block(origins))
+            last = history if len(origins) == 1 else self._market.as_of(origins[-1])
+            ahead = self._since_fit(last)
+            steps = self._steps(history, ahead, origins) if forecasts else {}
+            return Stretch(origins, self._fitted, steps, self._advance_block(ahead, origins))
         except Exception as error:  # a user's own model may raise anything
             return Stretch(origins[:1], failure=error)
 
@@ -149,17 +152,17 @@ class _Walker:
             self._first_bar = len(history) - len(window)
             self._in_step, self._fit_failure = True, None
 
-    def _steps(self, history: History, origins: range) -> dict[int, Step]:
+    def _steps(self, history: History, ahead: History, origins: range) -> dict[int, Step]:
         horizons, seed = self._schedule.horizons, self._schedule.seed
         if hasattr(self._fitted, "forecast_block"):
-            return self._block_steps(origins)
+            return self._block_steps(ahead, origins)
         next_open = self._next_open(history) if is_given_open(self._fitted) else None
         steps = steps_at(self._fitted, history, horizons[-1], seed, next_open)
         return {horizon: steps[horizon - 1] for horizon in horizons}
 
-    def _block_steps(self, origins: range) -> dict[int, Step]:
+    def _block_steps(self, ahead: History, origins: range) -> dict[int, Step]:
         schedule, steps = self._schedule, dict[int, Step]()
-        block = self._fitted, self._since_fit(self._market.as_of(origins[-1])), len(origins) - 1
+        block = self._fitted, ahead, len(origins) - 1
         for kept, group in groupby(schedule.horizons, partial(schedule.scored_among, origins)):
             horizons = list(group)
             if origins[kept]:
@@ -167,11 +170,10 @@ class _Walker:
                 steps.update(zip(horizons, found, strict=True))
         return steps
 
-    def _advance_block(self, origins: range) -> Matrix | None:
+    def _advance_block(self, ahead: History, origins: range) -> Matrix | None:
         if not hasattr(self._fitted, "advance_block"):
             return None
         self._in_step = False
-        ahead = self._since_fit(self._market.as_of(origins[-1]))
         regimes: Matrix | None = self._fitted.advance_block(ahead, len(origins) - 1)
         self._in_step = True
         return regimes

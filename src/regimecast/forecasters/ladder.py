@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from regimecast.hmm.ladder.simulation import Paths
 from regimecast.market.calendar import bars_in_month, spacing
 from regimecast.market.history import History
 
+_Block = tuple[Filtered, Indices, Effects]
+
 
 @dataclass
 class FittedLadder:
@@ -46,13 +48,19 @@ class FittedLadder:
     """The first bar that the fit read. The evidence is always read from there."""
     outlook: LatestOutlook
 
+    _ahead = cast(Any, None)
+    """The last block that was filtered from the origin. A walk forecasts it, then takes it in."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_ahead": None}
+
     def advance(self, history: History) -> None:
         self.advance_block(history, 1)
 
     def advance_block(self, history: History, bars: int) -> Matrix:
-        filtered, slots, effects = self.filter(history, bars, self.state)
+        filtered, slots, effects = self._filter_ahead(history, bars)
         self.state, self.slot = filtered.state(), int(slots[-1])
-        self.outlook = LatestOutlook(effects)
+        self.outlook, self._ahead = LatestOutlook(effects), None
         levels = filtered.expected_log_volatility(self._month)
         past = self.past.followed_by(np.vecdot(levels, filtered.probabilities)[1:])
         self.past, bands = past.last(), past.bands(self.band_count, self._month)
@@ -71,7 +79,7 @@ class FittedLadder:
         rng: np.random.Generator,
         origins: slice = EVERY,
     ) -> list[Step]:
-        filtered, slots, effects = self.filter(history, bars, self.state)
+        filtered, slots, effects = self._filter_ahead(history, bars)
         outlook = effects.outlook(effects.last_origins(bars + 1)[origins], horizons[-1])
         states, future = (
             filtered.state(origins),
@@ -100,9 +108,7 @@ class FittedLadder:
         """Return what seasonality and the evidence say of the steps after the origin."""
         return self._future(self.outlook.over(horizon), self.slot, horizon)
 
-    def filter(
-        self, history: History, bars: int, state: LadderState
-    ) -> tuple[Filtered, Indices, Effects]:
+    def filter(self, history: History, bars: int, state: LadderState) -> _Block:
         """Filter the last bars. Also give the slots of the bar before them and of each."""
         first = int(np.searchsorted(history.dates, np.datetime64(self.since)))
         history = _chosen(history.tail(max(len(history) - first, bars + 1)), self.ranges)
@@ -112,6 +118,12 @@ class FittedLadder:
         returns, ranges = cleaned / self.seasonality.after(slots[:-1])
         signals = effects.next_signals(effects.last_origins(bars + 1))
         return self.model.filter(returns, ranges, state, signals), slots, effects
+
+    def _filter_ahead(self, history: History, bars: int) -> _Block:
+        last = self._ahead
+        if not (last and last[0] is history and last[1] is self.state and last[2] == bars):
+            last = self._ahead = history, self.state, bars, self.filter(history, bars, self.state)
+        return cast(_Block, last[3])
 
     @property
     def bands(self) -> VolatilityBands:
