@@ -15,7 +15,7 @@ from regimecast.forecasters.garch_posterior import Posterior
 from regimecast.forecasters.protocol import EVERY, Step
 from regimecast.forecasters.training import training_returns
 from regimecast.forecasters.volatility import Windowed
-from regimecast.kernels.garch import fill_variances
+from regimecast.kernels.garch import follow_variances
 from regimecast.market.history import History
 
 _DRAWS_AT_ONCE = 100_000
@@ -24,9 +24,8 @@ _DRAWS_AT_ONCE = 100_000
 def garch_variances(shocks: Vector, coefficients: Sequence[float], first: float) -> Vector:
     """Return the variance before each shock and after the last, from omega, alpha, gamma, beta."""
     omega, alpha, gamma, beta = coefficients
-    variances = np.full((1, len(shocks) + 1), first)
-    fill_variances(np.array(shocks), np.array([[omega, alpha, alpha + gamma, beta]]), variances)
-    return np.ravel(variances)
+    row = np.array([[omega, alpha, alpha + gamma, beta]])
+    return np.ravel(follow_variances(shocks, row, np.array([first])))
 
 
 @dataclass

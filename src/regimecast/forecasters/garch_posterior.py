@@ -10,7 +10,7 @@ from regimecast.arrays import Mask, Matrix, Vector
 from regimecast.distributions.shapes import log_peak
 from regimecast.forecasters.regime_chain import from_any_state, one_sequence
 from regimecast.kernels import passes
-from regimecast.kernels.garch import BETA, OMEGA, backpropagate, fill_variances
+from regimecast.kernels.garch import BETA, OMEGA, backpropagate, follow_variances
 
 _BACKCAST_WEIGHTS = 0.94 ** np.arange(75)
 """On the first squared shocks, for the variance before them, as in arch."""
@@ -61,10 +61,7 @@ class GarchParameters(NamedTuple):
 
     def variances(self, returns: Vector, first: Vector) -> Matrix:
         """Return each state's variance for each return and for the next, shape (states, n + 1)."""
-        variances = np.empty((len(first), len(returns) + 1))
-        variances[:, 0] = first
-        fill_variances(returns - self.mean, self.coefficients, variances)
-        return variances
+        return follow_variances(returns - self.mean, self.coefficients, first)
 
     def log_densities(self, returns: Vector, variances: Matrix) -> Matrix:
         """Return a table of states by bars, with 0 for a bar that says nothing of the state."""
@@ -154,9 +151,9 @@ class Posterior:
         pulls = weights * (dof + 1) / (spreads + scored**2)
         excess = pulls * scored**2 - weights
         d_variances = excess / (2 * variances[:, :-1])
-        d_coefficients = np.zeros(found.coefficients.shape)
-        d_shift = backpropagate(shocks, found.coefficients, variances, d_variances, d_coefficients)
-        d_coefficients += np.outer(d_variances[:, 0], _first_variance_terms(found.backcast))
+        slopes = backpropagate(shocks, found.coefficients, variances, d_variances)
+        d_coefficients, d_first, d_shift = slopes
+        d_coefficients += np.outer(d_first, _first_variance_terms(found.backcast))
         d_peak = weights.sum() * (digamma((dof + 1) / 2) - digamma(dof / 2))
         d_tails = excess.sum() / (dof - 2) - np.vdot(weights, np.log1p(scored**2 / spreads))
         return (pulls @ scored).sum() - d_shift, (d_peak + d_tails) / 2, d_coefficients

@@ -6,47 +6,42 @@ Column t of `variances` is for shock t, and the last column for the shock to com
 
 import math
 
+import numpy as np
+
 from regimecast.arrays import Indices, Matrix, Vector
+from regimecast.kernels import recursion
 from regimecast.kernels.compiling import kernel
 
 OMEGA, RISE, FALL, BETA = range(4)
 
 
-@kernel
-def fill_variances(shocks: Vector, coefficients: Matrix, variances: Matrix) -> None:
-    """Fill in every column after the first."""
-    for t in range(len(shocks)):
-        shock = shocks[t]
-        side = FALL if shock < 0 else RISE
-        for k in range(len(coefficients)):
-            news = coefficients[k, OMEGA] + coefficients[k, side] * shock * shock
-            following = news + coefficients[k, BETA] * variances[k, t]
-            variances[k, t + 1] = variances[k, t] if math.isnan(shock) else following
+def follow_variances(shocks: Vector, coefficients: Matrix, first: Vector) -> Matrix:
+    """Return the variances, from those for the first shock."""
+    terms, factors = _terms(shocks, coefficients)
+    return recursion.forwards(np.column_stack([first, coefficients[:, :BETA] @ terms]), factors)
 
 
-@kernel
 def backpropagate(
-    shocks: Vector, coefficients: Matrix, variances: Matrix, d_variances: Matrix, gradient: Matrix
-) -> float:
-    """Add the coefficients' derivatives to `gradient`, and return that of a shift of all shocks.
+    shocks: Vector, coefficients: Matrix, variances: Matrix, d_variances: Matrix
+) -> tuple[Matrix, Vector, float]:
+    """Return derivatives by the coefficients, the first variances, and a shift of all shocks.
 
-    `d_variances` comes with each variance's direct effect, and leaves with its whole effect.
+    `d_variances` holds the direct effect of each shock's variances.
     """
-    d_shift = 0.0
-    for t in range(len(shocks) - 2, -1, -1):
-        shock = shocks[t]
-        side = FALL if shock < 0 else RISE
-        for k in range(len(coefficients)):
-            later = d_variances[k, t + 1]
-            if math.isnan(shock):
-                d_variances[k, t] += later
-                continue
-            d_variances[k, t] += later * coefficients[k, BETA]
-            gradient[k, OMEGA] += later
-            gradient[k, side] += later * shock * shock
-            gradient[k, BETA] += later * variances[k, t]
-            d_shift += 2 * later * coefficients[k, side] * shock
-    return d_shift
+    terms, factors = _terms(shocks[:-1], coefficients)
+    whole = recursion.backwards(d_variances, factors).copy()
+    later = whole[:, 1:]
+    d_beta = np.vecdot(later, variances[:, :-2] * terms[OMEGA])
+    sides = np.array([np.fmax(shocks[:-1], 0), np.fmin(shocks[:-1], 0)])
+    d_shift = 2 * np.vdot(coefficients[:, RISE:BETA], later @ sides.T)
+    return np.column_stack([later @ terms.T, d_beta]), whole[:, 0], float(d_shift)
+
+
+def _terms(shocks: Vector, coefficients: Matrix) -> tuple[Matrix, Matrix]:
+    """Return what the coefficients before beta multiply, and the share of a variance that stays."""
+    seen = ~np.isnan(shocks)
+    terms = np.array([seen, np.fmax(shocks, 0), np.fmin(shocks, 0)]) ** 2
+    return terms, np.where(seen, coefficients[:, BETA, None], 1.0)
 
 
 @kernel

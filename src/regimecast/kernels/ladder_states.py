@@ -112,10 +112,3 @@ def follow_means(bars: Matrix, states: Vector, lowest: float, highest: float) ->
     for t in range(bars.shape[1]):
         mean = _mean_after(bars, t, states[t], math.exp(-states[t]))
         states[t + 1] = min(max(mean, lowest), highest)
-
-
-@kernel
-def backpropagate_recursion(values: Vector, factors: Vector) -> None:
-    """From the end, add to each value its factor times the next value."""
-    for t in range(len(values) - 2, -1, -1):
-        values[t] += factors[t] * values[t + 1]

@@ -1,34 +1,32 @@
 """Forward and backward in logarithms: slower than scaling, and exact for any chain."""
 
+import math
+
 import numpy as np
 
 from regimecast.arrays import Indices, Matrix, Vector
 from regimecast.kernels.chain import Nodes
-from regimecast.kernels.compiling import kernel
+from regimecast.kernels.compiling import helper, kernel
 
 _NEGLIGIBLE = -45.0
 
 
-@kernel
+@helper
+def _log_sum(one: float, other: float) -> float:
+    larger, gap = (one, other - one) if one > other else (other, one - other)
+    return larger + math.log1p(math.exp(gap)) if gap > _NEGLIGIBLE else larger
+
+
+@helper
 def _propagate(
     values: Vector, tails: Nodes, heads: Nodes, log_probabilities: Vector, out: Vector
 ) -> None:
     """Set each node of `out` to the log of the sum of what its transitions carry from `values`."""
-    sums = np.zeros(len(out))
     for node in range(len(out)):
         out[node] = -np.inf
     for transition in range(len(tails)):
-        carried = values[tails[transition]] + log_probabilities[transition]
-        out[heads[transition]] = (
-            carried if carried > out[heads[transition]] else out[heads[transition]]
-        )
-    for transition in range(len(tails)):
-        gap = values[tails[transition]] + log_probabilities[transition] - out[heads[transition]]
-        if gap > _NEGLIGIBLE:
-            sums[heads[transition]] += 1.0 if gap == 0 else np.exp(gap)
-    for node in range(len(out)):
-        if sums[node] > 1:
-            out[node] += np.log(sums[node])
+        head, carried = heads[transition], values[tails[transition]] + log_probabilities[transition]
+        out[head] = _log_sum(out[head], carried)
 
 
 @kernel
@@ -54,16 +52,13 @@ def forward(
             else:
                 row = t - 1 if len(log_probabilities) > 1 else 0
                 _propagate(log_filtered[t - 1], sources, targets, log_probabilities[row], current)
-            largest, total = -np.inf, 0.0
+            total = -np.inf
             for node in range(nodes):
                 current[node] += table[emitters[node], t]
-                largest = current[node] if current[node] > largest else largest
+                total = _log_sum(total, current[node])
+            log_densities[t] = total
             for node in range(nodes):
-                if current[node] - largest > _NEGLIGIBLE:
-                    total += np.exp(current[node] - largest)
-            log_densities[t] = largest + np.log(total)
-            for node in range(nodes):
-                current[node] -= log_densities[t]
+                current[node] -= total
 
 
 @kernel

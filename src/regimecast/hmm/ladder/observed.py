@@ -5,13 +5,13 @@ import numpy as np
 from regimecast.arrays import Floats, Indices, Mask, Matrix, Vector
 from regimecast.hmm.ladder.dynamics import ForwardPass, Gradients
 from regimecast.hmm.ladder.emission import SkewedEmission
+from regimecast.kernels import recursion
 from regimecast.kernels.ladder import HIGHEST_MEAN, LOWEST_MEAN
 from regimecast.kernels.ladder_states import (
     INTERCEPT,
     PERSISTENCE,
     SHOCK,
     backpropagate_means,
-    backpropagate_recursion,
     follow_means,
 )
 
@@ -37,8 +37,8 @@ class ObservedDynamics:
             of_mean = np.zeros(bars.shape)
             of_mean[PERSISTENCE], of_mean[INTERCEPT] = states * free, free
             backpropagate_means(standard, self.emission.states, free[None].astype(float), of_mean)
-            d_path = np.append(-d_logs - z * d_z, 0.0)
-            backpropagate_recursion(d_path, bars[PERSISTENCE] * free - z * of_mean[SHOCK])
+            factors = bars[PERSISTENCE] * free - z * of_mean[SHOCK]
+            d_path = recursion.backwards(np.append(-d_logs - z * d_z, 0.0), factors)
             d_bars = of_mean * d_path[1:]
             d_bars[SHOCK] = (d_bars[SHOCK] + d_z) * np.exp(-states)
             return Gradients(d_bars, d_shape, np.zeros(2), weights[None])
