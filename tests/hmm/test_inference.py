@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from statsmodels.stats.diagnostic import acorr_ljungbox
 
 from regimecast import RegimecastError
 from regimecast.hmm import CategoricalHMM, GaussianHMM
@@ -117,6 +118,16 @@ def test_standard_errors_of_well_separated_states(unit):
 def test_calibration_rejects_a_model_that_misses_the_regimes():
     X = two_regimes(2000, 1)[0]
     assert GaussianHMM(1).fit(X).calibration(X).loc[0, ["p_normal", "p_no_clustering"]].max() < 1e-3
+
+
+def test_calibration_agrees_with_the_ljung_box_test_of_statsmodels():
+    X = two_regimes(300, 1)[0]
+    model = GaussianHMM(2).fit(X)
+    residuals, found = model.pseudo_residuals(X)[:, 0], model.calibration(X).loc[0]
+    expected = [
+        acorr_ljungbox(each, [10])["lb_pvalue"].item() for each in (residuals, residuals**2)
+    ]
+    assert_allclose(found[["p_uncorrelated", "p_no_clustering"]], expected)
 
 
 def test_the_long_run():

@@ -53,28 +53,31 @@ class JumpProblem:
     def __init__(self, rows: Matrix, penalty: float) -> None:
         present = ~np.isnan(rows)
         self._values = np.where(present, rows, 0)
-        self._terms = np.hstack([self._values, present])
+        self._terms = np.asfortranarray(np.hstack([self._values, present]))
         self._penalty = penalty
         self._unit = max(penalty, 1.0)  # in which no penalty underflows as a probability
+        self._shared_cost = np.vdot(self._values, self._values) / 2
+        self._solved: dict[bytes, Clustering] = {}
+        """Where each path met so far has led, since most starts soon join an earlier one's."""
 
     def solve(self, centres: Matrix) -> Clustering:
         """Take turns at the cheapest path and at its states' means, until the path stays."""
-        found = self.assign(centres)
+        found, met = self.assign(centres), []
         for _ in range(_MOST_ITERATIONS):
-            before, found = found, self.assign(self.means(found.path, len(centres)))
-            if np.array_equal(before.path, found.path):
+            key = found.path.astype(np.uint8).tobytes()
+            if key in self._solved or key in met[-1:]:
+                found = self._solved.get(key, found)
                 break
+            met.append(key)
+            found = self.assign(self.means(found.path, len(centres)))
+        self._solved |= dict.fromkeys(met, found)
         return found
 
     def assign(self, centres: Matrix) -> Clustering:
         """Return the cheapest path through all the rows."""
-        table = self._table(centres)
-        score, path = passes.best_path(
-            self._chain(np.zeros(len(centres))), table, one_sequence(table)
-        )
-        return Clustering(
-            np.vdot(self._values, self._values) / 2 - score * self._unit, centres, path
-        )
+        table, chain = self._table(centres), self._chain(np.zeros(len(centres)))
+        score, path = passes.best_path(chain, table, one_sequence(table))
+        return Clustering(self._shared_cost - score * self._unit, centres, path)
 
     def costs_so_far(self, centres: Matrix, before: Vector) -> Matrix:
         """Return the cost of the cheapest path to each state at each row, less the least of them.
@@ -89,7 +92,7 @@ class JumpProblem:
     def means(self, path: Indices, states: int) -> Matrix:
         """Return each state's mean row, with 0 for a feature that is missing all through it."""
         members = np.equal.outer(np.arange(states), path)
-        sums, counts = np.hsplit(members.astype(float) @ self._terms, 2)
+        sums, counts = (members.astype(float) @ self._terms).reshape(states, 2, -1).swapaxes(0, 1)
         return np.where(members.any(axis=1, keepdims=True), sums / np.maximum(counts, 1), np.nan)
 
     def _table(self, centres: Matrix) -> Matrix:
@@ -169,6 +172,7 @@ class Jump:
 
     uses: ClassVar[frozenset[str]] = frozenset({"features"})
     forecasts: ClassVar[bool] = False
+    warm_starts_only: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         check_count("states", self.states, least=2, most=MOST_REGIMES)

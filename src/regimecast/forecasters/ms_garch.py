@@ -169,6 +169,7 @@ class MsGarch(Windowed):
     bands: bool = True
 
     uses: ClassVar[frozenset[str]] = frozenset()
+    warm_starts_only: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

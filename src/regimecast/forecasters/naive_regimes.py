@@ -54,6 +54,7 @@ def _fitted(
 class _Banded:
     uses: ClassVar[frozenset[str]] = frozenset()
     forecasts: ClassVar[bool] = False
+    warm_starts_only: ClassVar[bool] = True
 
     def label(self, probabilities: Matrix, history: History) -> Indices:
         return held_labels(probabilities)

@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, cast
+from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 
@@ -110,6 +110,8 @@ class PlainHmm(Windowed, ABC):
     durations: Literal["geometric", "explicit"] = "geometric"
     inputs: bool = True
     """Whether any inputs drive the transitions."""
+
+    warm_starts_only: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

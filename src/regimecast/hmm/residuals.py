@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 from regimecast.arrays import Matrix, Vector
 from regimecast.errors import RegimecastError
@@ -27,7 +27,6 @@ def calibration(residuals: Matrix) -> pd.DataFrame:
 
 def _tests(residuals: Vector) -> dict[str, float]:
     from scipy.stats import kstest
-    from statsmodels.stats.diagnostic import acorr_ljungbox
 
     if len(residuals) <= 2 * _LAGS:
         raise RegimecastError(f"a calibration check needs more than {2 * _LAGS} values")
@@ -35,6 +34,13 @@ def _tests(residuals: Vector) -> dict[str, float]:
         "mean": float(residuals.mean()),
         "sd": float(residuals.std()),
         "p_normal": float(kstest(residuals, "norm").pvalue),
-        "p_uncorrelated": acorr_ljungbox(residuals, [_LAGS])["lb_pvalue"].item(),
-        "p_no_clustering": acorr_ljungbox(residuals**2, [_LAGS])["lb_pvalue"].item(),
+        "p_uncorrelated": _ljung_box(residuals),
+        "p_no_clustering": _ljung_box(residuals**2),
     }
+
+
+def _ljung_box(values: Vector) -> float:
+    """Return the p-value. statsmodels' takes time in the square of the length."""
+    centred, lags, count = values - values.mean(), np.arange(1, _LAGS + 1), len(values)
+    correlations = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred)
+    return float(chdtrc(_LAGS, count * (count + 2) * np.sum(correlations**2 / (count - lags))))

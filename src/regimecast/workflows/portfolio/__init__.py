@@ -72,6 +72,7 @@ def portfolio(
         The bars ahead. The track record scores this horizon and the next bar.
     test, refit
         The targets of the track record, or 0 for none, and the bars between its fits.
+        Without `test`, the horizon is scored from origins a third of it apart.
     levels
         The levels of the value at risk and the expected shortfall.
     value
@@ -150,7 +151,7 @@ def _schedule(
     positions: Positions, horizon: int, test: int | None, refit: int | None, seed: int
 ) -> Schedule | None:
     """By default the targets keep to the bars on which nearly all holdings had prices."""
-    bars = len(positions.market)
+    bars, is_default = len(positions.market), test is None
     if test is None:
         if (most := bars - horizon - 2 * LEAST_RETURNS) <= 0:
             return None
@@ -159,7 +160,8 @@ def _schedule(
         test = min(usual, own if own >= _LEAST_OWN_TEST else usual, most)
     if test == 0:
         return None
-    return Schedule.of(bars, test=test, horizon=[1, horizon], refit=refit, seed=seed)
+    schedule = Schedule.of(bars, test=test, horizon=[1, horizon], refit=refit, seed=seed)
+    return replace(schedule, is_thinned=is_default)
 
 
 def _track_record(
