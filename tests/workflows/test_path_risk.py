@@ -42,8 +42,13 @@ def test_the_default_counts_highs_and_lows(bars):
     low = round(0.98 * CLOSE, 1)
     result = regimecast.forecast(bars, horizon=5, price=[low, CLOSE, 1e6], paths=4000)
     touch, table = result.table[f"p_touch_{low:g}"], result.table
-    by_closes = (result.paths.drop(columns="date").min() <= low).mean()
-    assert by_closes + 0.02 < touch.iloc[-1] < by_closes + 0.15
+    lowest = result.paths.drop(columns="date").min()
+    if bars.ndim == 2:
+        assert 0.02 < touch.iloc[-1] - (lowest <= low).mean() < 0.15
+    else:
+        # Broadie, Glasserman and Kou (1997): watching between closes moves a barrier this far.
+        shift = 0.5826 * np.sqrt(0.7) * table["volatility"][0]
+        assert touch.iloc[-1] == pytest.approx((lowest <= low * np.exp(shift)).mean(), abs=0.025)
     assert touch.is_monotonic_increasing
     assert (touch > 1 - table[f"p_above_{low:g}"]).all()
     assert (table[f"p_touch_{CLOSE:.15g}"] == 1).all()

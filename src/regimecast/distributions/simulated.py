@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from regimecast.arrays import Floats, Matrix, Vector
 from regimecast.distributions.mixture import Mixture
-from regimecast.distributions.shapes import SkewedT
+from regimecast.distributions.shapes import Shape, SkewedT
 from regimecast.errors import RegimecastError
 
 _KERNEL = SkewedT(dof=4, skew=0)
@@ -41,24 +41,36 @@ class Simulated(Mixture):
     """
 
     def __init__(self, draws: ArrayLike, weights: ArrayLike | None = None) -> None:
-        values = np.ascontiguousarray(draws, dtype=np.float64)
-        values = values.ravel() if weights is None else values
-        if values.shape[-1] < 2 or not np.isfinite(values).all():
-            raise RegimecastError("a simulated distribution needs two or more draws, all finite")
-        shares, levels = _grid(values.shape[-1])
-        low, high = np.moveaxis(
-            _quantiles(values, np.asarray(1.0 if weights is None else weights), levels), -2, 0
-        )
-        locations, scales = (high + low) / 2, (high - low) / 2
-        centre = np.vecdot(shares, locations)[..., None]
-        squares = np.vecdot(shares, (locations - centre) ** 2 + scales**2)[..., None]
-        spread = np.maximum(np.sqrt(squares), 1e-12)
-        super().__init__(
-            np.append(shares, 1 / values.shape[-1]),
-            np.append(locations, centre, axis=-1),
-            np.append(np.maximum(scales, _NARROWEST * spread), _TAIL_WIDTH * spread, axis=-1),
-            _KERNEL,
-        )
+        values = np.ravel(draws) if weights is None else np.asarray(draws)
+        super().__init__(*_parts(part_ends(values, weights), values.shape[-1]))
+
+    @staticmethod
+    def of_ends(ends: Floats, draws: int) -> Mixture:
+        """Return the distribution, or the batch, from `part_ends` of so many draws."""
+        return Mixture(*_parts(ends, draws))
+
+
+def part_ends(draws: ArrayLike, weights: ArrayLike | None) -> Floats:
+    """Return all that `Simulated` needs of the draws: the quantiles at each part's two ends."""
+    values = np.ascontiguousarray(draws, dtype=np.float64)
+    if values.shape[-1] < 2 or not np.isfinite(values).all():
+        raise RegimecastError("a simulated distribution needs two or more draws, all finite")
+    levels = _grid(values.shape[-1])[1]
+    return _quantiles(values, np.asarray(1.0 if weights is None else weights), levels)
+
+
+def _parts(ends: Floats, draws: int) -> tuple[Vector, Floats, Floats, Shape]:
+    shares, (low, high) = _grid(draws)[0], np.moveaxis(ends, -2, 0)
+    locations, scales = (high + low) / 2, (high - low) / 2
+    centre = np.vecdot(shares, locations)[..., None]
+    squares = np.vecdot(shares, (locations - centre) ** 2 + scales**2)[..., None]
+    spread = np.maximum(np.sqrt(squares), 1e-12)
+    return (
+        np.append(shares, 1 / draws),
+        np.append(locations, centre, axis=-1),
+        np.append(np.maximum(scales, _NARROWEST * spread), _TAIL_WIDTH * spread, axis=-1),
+        _KERNEL,
+    )
 
 
 def _quantiles(draws: Floats, weights: Floats, levels: Matrix) -> Floats:
@@ -69,7 +81,8 @@ def _quantiles(draws: Floats, weights: Floats, levels: Matrix) -> Floats:
         return np.asarray(low + (ranks - lower) * (high - low))
     # A sort is several times as fast as an argsort, and whole numbers add up faster than floats.
     # So each draw's last bits carry its weight, which leaves it seven digits.
-    shares = np.array(np.broadcast_to(weights, draws.shape), ndmin=2)
+    shares = np.empty(np.atleast_2d(draws).shape)
+    shares[:] = weights
     shares *= _WEIGHT_MASK / shares.max(axis=1, keepdims=True)
     keys = shares.astype(np.int64)
     keys |= draws.view(np.int64) & ~_WEIGHT_MASK

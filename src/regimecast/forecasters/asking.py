@@ -19,7 +19,7 @@ from regimecast.forecasters.protocol import (
 )
 from regimecast.market.history import History
 
-_FIT, _FORECAST, _PATHS, _REGIMES, _EXTREMES = range(5)
+_FIT, _FORECAST, _PATHS, _REGIMES = range(4)
 _TRADED_SHARE = 0.7
 """The share of a bar's variance that comes in many small moves, and not in gaps."""
 
@@ -90,12 +90,12 @@ def paths_at(fitted: Fitted, history: History, horizon: int, paths: int, seed: i
 def extremes_at(
     fitted: Simulates, history: History, horizon: int, paths: int, seed: int
 ) -> tuple[Matrix, Matrix, Matrix]:
-    """Return the closes, highs and lows of paths, as log returns from the origin.
+    """Return the closes of `paths_at`, with the highs and lows on the way.
 
     A model may offer `draw_paths`, with highs and lows learnt from the bars. Without that, or
     without ranges to learn from, a Brownian bridge joins each two closes.
     """
-    rng = _generator(seed, history, _EXTREMES)
+    rng = _generator(seed, history, _PATHS)
     has_ranges = getattr(fitted, "ranges", False) and np.mean(history.true_range[-20:] > 0) > 0.75
     if has_ranges and hasattr(fitted, "draw_paths"):
         drawn = fitted.draw_paths(horizon, paths, rng)

@@ -38,7 +38,8 @@ class PastVolatility(NamedTuple):
         sums = np.ones((4, len(logs), 1))
         sums[1:3, 1:, 0] = np.exp(logs[1:]), np.abs(np.diff(logs))
         sums[:3, 0, 0], sums[3, :, 0] = self[:3], logs
-        return self._make([*sums[:3].cumsum(axis=1), sums[3]])
+        bars, total, movement = sums[:3].cumsum(axis=1)
+        return type(self)(bars, total, movement, sums[3])
 
     def last(self) -> Self:
         return type(self)(*(float(column[-1, 0]) for column in self))

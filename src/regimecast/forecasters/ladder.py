@@ -88,7 +88,8 @@ class FittedLadder:
         return list(map(Step, self.model.forecast(states, horizons, self.paths, rng, future)))
 
     def simulate(self, horizon: int, paths: int, rng: np.random.Generator) -> Matrix:
-        return self.draw_paths(horizon, paths, rng).closes
+        steps = self.model.simulate(self.state, horizon, paths, rng, self.future(horizon))
+        return np.asarray(steps.T.cumsum(axis=0).T)
 
     def draw_paths(self, horizon: int, paths: int, rng: np.random.Generator) -> Paths:
         return self.model.draw_paths(

@@ -8,7 +8,7 @@ import numpy as np
 
 from regimecast.arrays import Matrix, Vector
 from regimecast.errors import RegimecastError
-from regimecast.forecasters.asking import extremes_at
+from regimecast.forecasters.asking import extremes_at, paths_at
 from regimecast.forecasters.protocol import Fitted, Simulates, Step
 from regimecast.market.history import History
 
@@ -55,12 +55,12 @@ def path_figures(
             )
     touched = np.full(above.shape, np.nan)
     if _simulates(fitted) and (prices or horizon > 1):
-        count = min(_PATHS, _MOST_DRAWS // horizon)
-        closes, highs, lows = extremes_at(fitted, history, horizon, count, seed)
+        asked = fitted, history, horizon, min(_PATHS, _MOST_DRAWS // horizon), seed
+        closes, *extremes = extremes_at(*asked) if prices else [paths_at(*asked)]
         falls[:, 1:] = np.maximum(falls, _drawdowns(closes))[:, 1:]
         for row, level in enumerate(levels):
             past, side = (above[row], 1) if level > 0 else (1 - above[row], -1)
-            reach = side * (highs if level > 0 else lows)
+            reach = side * extremes[0 if level > 0 else 1]
             touched[row] = _touches(side * closes, reach, abs(level), past)
     else:
         falls[:, 1:] = np.nan
@@ -79,7 +79,8 @@ def _simulates(fitted: Fitted) -> TypeGuard[Simulates]:
 def _drawdowns(closes: Matrix) -> Matrix:
     peaks = np.maximum.accumulate(np.maximum(closes, 0), axis=1)
     worst = np.maximum.accumulate(peaks - closes, axis=1)
-    return np.quantile(worst, list(DRAWDOWNS.values()), axis=0)
+    # A sort is quicker than the partitions that np.quantile would make of unsorted draws.
+    return np.quantile(np.sort(worst.T), list(DRAWDOWNS.values()), axis=1)
 
 
 def _touches(closes: Matrix, highs: Matrix, level: float, past: Vector) -> Vector:

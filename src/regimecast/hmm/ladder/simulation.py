@@ -10,7 +10,7 @@ import numpy as np
 from regimecast.arguments import check_count
 from regimecast.arrays import Floats, Indices, Matrix, Vector
 from regimecast.distributions.mixture import Mixture
-from regimecast.distributions.simulated import Simulated
+from regimecast.distributions.simulated import Simulated, part_ends
 from regimecast.hmm.ladder.drift import excess_drift
 from regimecast.hmm.ladder.dynamics import Dynamics
 from regimecast.hmm.ladder.filtered import LadderState, expected_log_volatility
@@ -40,7 +40,7 @@ _LEVEL_REACH = 1.2
 """How far its log may rise above both that level and the origin's volatility."""
 _LONGEST_FALL = 2.0
 """That level is at most this far below the origin's volatility: a broken peg does not mend."""
-_PATHS_AT_ONCE = 24_000
+_PATHS_AT_ONCE = 12_000
 """So many fit in a processor's cache."""
 _SHIFTS = 4096
 """Each step takes its rows of even noise from one of this many starts."""
@@ -96,13 +96,14 @@ class Simulator:
         """Yield each horizon, the distribution of weighted paths there, and its excess drift."""
         check_count("paths", count, 2)
         require_memory(count * (3 * COLUMNS + 30), f"drawing {count:,} paths")
-        parts: dict[int, list[Floats]] = {horizon: [] for horizon in sorted(horizons)}
+        ends: dict[int, list[Floats]] = {horizon: [] for horizon in sorted(horizons)}
         steps = self._weighted(self._first(state), self._given(state, sizes, signals), count, rng)
         for horizon, paths in steps:
-            if horizon in parts:
-                parts[horizon].append(Simulated(paths[..., TOTAL], paths[..., WEIGHT]).parts)
-        for horizon, blocks in parts.items():
-            total = Mixture.of_parts(np.vstack(blocks) if state.memory.ndim > 1 else blocks[0][0])
+            if horizon in ends:
+                ends[horizon].append(part_ends(paths[..., TOTAL], paths[..., WEIGHT]))
+        is_stack = state.memory.ndim > 1
+        for horizon, blocks in ends.items():
+            total = Simulated.of_ends(np.vstack(blocks) if is_stack else blocks[0][0], count)
             yield horizon, total, excess_drift(total, horizon, self.coefficients[MEAN])
 
     def independent(
