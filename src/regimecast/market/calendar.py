@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from regimecast.arrays import Indices, Mask, Vector
 from regimecast.market.exchanges import Days, TradingDays, trading_days, week_pattern
-from regimecast.market.series import spells
+from regimecast.market.series import spells, trailing_mean
 
 Times = NDArray[np.datetime64]
 Dates = pd.DatetimeIndex | Times
@@ -122,8 +122,8 @@ def _is_stretch(gaps: Vector) -> bool:
 
 def waits(dates: Dates) -> Vector:
     """Return the time since the previous bar, as a multiple of its mean over the bars before."""
-    gaps = pd.Series(gap_days(dates))
-    return (gaps / gaps.rolling(_RECENT_GAPS, min_periods=1).mean().shift()).to_numpy()
+    gaps = gap_days(dates)
+    return gaps / np.r_[np.nan, trailing_mean(gaps, _RECENT_GAPS)[:-1]]
 
 
 def long_gaps(dates: Dates) -> Mask:

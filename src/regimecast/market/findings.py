@@ -5,6 +5,8 @@ from enum import Enum
 
 import pandas as pd
 
+_NAMED_DATES = 5
+
 
 class Check(Enum):
     """A kind of fault: what is counted, in the singular and the plural, and what is done."""
@@ -15,6 +17,7 @@ class Check(Enum):
     STRAY_CLOSE = ("close far outside its range", "closes far outside their ranges", "set aside")
     UNFINISHED_BAR = ("bar still in progress", "bars still in progress", "left out")
     SPLIT = ("split", "splits", "adjusted for")
+    ASSUMED_SPLIT = ("split that may be a real move", "splits that may be real moves", "assumed")
     BAD_TICK = ("bad tick", "bad ticks", "set aside")
     NEGATIVE_CLOSE = ("negative close", "negative closes", "set aside")
     HOLIDAY_ROW = ("holiday row", "holiday rows", "dropped")
@@ -57,7 +60,11 @@ class Finding:
 
     def __str__(self) -> str:
         noun = self.check.one if self.count == 1 else self.check.many
-        return f"{self.check.action} {self.count:,} {noun}"
+        done = f"{self.check.action} {self.count:,} {noun}"
+        if self.check not in (Check.JUMP, Check.ASSUMED_SPLIT):
+            return done
+        days = self.dates[-_NAMED_DATES:].strftime("%Y-%m-%d")
+        return f"{done} ({'..., ' * (len(self.dates) > _NAMED_DATES)}{', '.join(days)})"
 
 
 @dataclass(frozen=True)

@@ -139,11 +139,15 @@ class Market:
         """Ask, by raising, if an answer for the last bar depends on a jump with two readings.
 
         `as_of` never asks: it keeps such a jump as a real move, which is the cautious reading.
+        A move that is far likelier to be real, but would matter if it were not, gets a warning.
         """
         if question := self.findings.detail(Check.OPEN_QUESTION):
             raise RegimecastError(question)
         if (self.closes[-2:] < 0).all():
             raise RegimecastError("The last closes are negative, so no price is there to go from.")
+        if caution := self.findings.detail(Check.JUMP):
+            name = self.reading.symbol or PurePath(self.reading.source).name
+            warnings.warn(f"In {name}: {caution}", RegimecastWarning, 3)
 
     def __len__(self) -> int:
         return len(self._verdicts.bars)

@@ -11,7 +11,7 @@ from regimecast.evaluation.allocation import MARKET
 from regimecast.evaluation.decisions import checked_shares, in_force_at, label_text
 from regimecast.forecasters.regime_names import regimes_in
 from regimecast.market import reading
-from regimecast.market.calendar import begin_periods, last_days, spacing
+from regimecast.market.calendar import begin_periods, last_change_of_spacing, last_days, spacing
 from regimecast.workflows.sources import Dated
 
 _LABEL_COLUMNS = ("regime", "label", "state")
@@ -78,18 +78,30 @@ def seen_the_future() -> RegimecastError:
 def _once_complete(labels: pd.DataFrame, dates: pd.DatetimeIndex) -> pd.DataFrame:
     """Among finer bars, move the label of a week or a month from its first date to its last."""
     stamps = pd.DatetimeIndex(labels.index)
-    ordered = stamps.unique().sort_values()
-    period = spacing(ordered)
-    if len(ordered) < 3 or period.step < 1.5 * spacing(dates).step or not begin_periods(ordered):
-        return labels
-    if ordered.to_series().diff().median() > 1.2 * period.step:  # the dates of changes alone
+    ordered, counted, moved = stamps.unique().sort_values(), stamps, set()
+    end = len(ordered)
+    while end > 2:  # a table may turn from months to days, so each stretch is judged alone
+        start = last_change_of_spacing(ordered[:end])
+        rows = ordered[start:end]
+        if _begin_longer_periods(rows, dates):
+            counted = counted.where(~stamps.isin(rows), last_days(stamps, spacing(rows)))
+            moved.add(str(spacing(rows)))
+        end = start + 1
+    if not moved:
         return labels
     message = (
-        f"The regimes are {period} and dated by the start of each period, so each counts from its "
-        "end. If one was known at its date, give it for every bar."
+        f"The regimes are {' or '.join(sorted(moved))} and dated by the start of each period, so "
+        "each counts from its end. If one was known at its date, give it for every bar."
     )
     warnings.warn(message, RegimecastWarning, stacklevel=5)
-    return labels.set_axis(last_days(stamps, period))
+    overtaken = (counted > stamps) & counted.isin(stamps[counted == stamps])
+    return labels.set_axis(counted)[~overtaken]
+
+
+def _begin_longer_periods(rows: pd.DatetimeIndex, dates: pd.DatetimeIndex) -> bool:
+    period = spacing(rows)
+    is_even = rows.to_series().diff().median() <= 1.2 * period.step  # unlike dates of changes alone
+    return bool(period.step >= 1.5 * spacing(dates).step and is_even and begin_periods(rows))
 
 
 def _dated(source: Dated) -> pd.DataFrame:

@@ -45,7 +45,7 @@ def test_a_close_alone_is_a_question_until_ordinary_bars_follow(ratio, columns):
     with pytest.raises(RegimecastError, match=f"--split {DAY}.*--real-move {DAY}.*cut short"):
         Market.from_prices(bars.iloc[: AT + 1]).require_settled()
     market = Market.from_prices(bars)
-    market.require_settled()
+    assert asks(market) == (ratio == 7 and columns == ["close"])
     assert market.as_of(AT).returns[AT] == pytest.approx(RETURNS[AT] - np.log(ratio))
     assert np.isnan(market.realised(AT - 1, AT))
     (repair,) = market.revisions
@@ -182,6 +182,23 @@ def test_a_week_with_one_day_of_panic_is_real(factor):
     assert not asks(Market.from_prices(weeks))
 
 
+@pytest.mark.parametrize("factor", [0.25, 0.1, 0.13, 0.05])
+def test_a_ruin_in_closes_alone_is_a_question_for_a_year_and_then_named(factor):
+    bars = faults.scaled(price_bars(600), slice(AT, None), factor)[["close"]]
+    assert all(asks(Market.from_prices(bars.iloc[: AT + age])) for age in (1, 2, 7, 100, 250))
+    assert DAY in Market.from_prices(bars).findings.summary
+    assert_allclose(Market.from_prices(bars, real_moves=DAY).as_of(-1).close, bars["close"])
+
+
+@pytest.mark.parametrize("rule", ["W-FRI", "ME"])
+@pytest.mark.parametrize("ratio", [1.25, 1.5])
+def test_a_long_bar_that_opens_at_a_split_is_asked_about_or_undone(rule, ratio):
+    clean = faults.longer(faults.with_nights(price_bars(1500)), rule).iloc[:-1]
+    for age in range(1, 9):
+        market = Market.from_prices(faults.split(clean, -age, ratio))
+        assert asks(market) or np.allclose(market.as_of(-1).close, clean["close"] / ratio)
+
+
 def test_reopening_at_half_is_a_loss_and_a_question():
     market = Market.from_prices(fall(2, volume=1).drop(BARS.index[AT - 80 : AT]).iloc[:125])
     assert asks(market)
@@ -211,6 +228,7 @@ def spoil(days, rng, fault, at):
     return tuple(faults.scaled(days, slice(start, None), factor) for start in (at, 0))
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot rule out a split")
 @pytest.mark.parametrize("fault", ["split", "unit", "cut", "crash"])
 @pytest.mark.parametrize("layout", ["daily", "weekly", "closes"])
 def test_models_get_the_clean_series_or_the_user_is_asked(fault, layout):
@@ -236,4 +254,5 @@ def test_models_get_the_clean_series_or_the_user_is_asked(fault, layout):
         assert errors[-1] < (0.1 if fault == "unit" else 1e-9), seed
         if answered == 1:
             assert asks_or_forecasts_as(bars, clean.iloc[: len(market)])
-    assert answered >= (0 if (fault, layout) == ("cut", "closes") else 7)
+    # Closes alone cannot tell a recent fall of most of the price from a split.
+    assert answered >= {("cut", "closes"): 0, ("split", "closes"): 3}.get((fault, layout), 7)

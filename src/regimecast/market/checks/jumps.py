@@ -27,6 +27,7 @@ _RATIOS_BY_RATE: dict[float, list[float]] = {
 }
 _RATIOS = np.concatenate(list(_RATIOS_BY_RATE.values()))
 _RATES = np.repeat(list(_RATIOS_BY_RATE), [len(each) for each in _RATIOS_BY_RATE.values()])
+COMMON_RATIOS = _RATIOS[_RATES >= 3e-5]
 # Bonus issues and new currencies come in any ratio, but bad news and bids explain smaller moves.
 _ODD_RATE, _SMALLEST_ODD_FALL, _SMALLEST_ODD_RISE = 3e-5, np.log(1.55), np.log(2.5)
 
@@ -38,8 +39,7 @@ _FAIR_ODDS, _FAIR_ODDS_IN_FULL = 2.0, 0.5
 _CALMEST_FOR_CRASHES, _CALMEST_SHARE = 0.015, 0.002
 _STEADY_SHARE = 0.015
 _TURMOIL_BARS = 5
-_WEEK_DAYS = 5
-_CROWD = 3
+CROWD = 3
 """Volume, as a multiple of its recent level."""
 _COMMON_NEWS = 3.5
 """A bid or a failed drug trial often multiplies or divides a price by up to this."""
@@ -60,10 +60,15 @@ class Jumps:
     undecided: Mask
     likelier_split: Mask
     """Whether a split is the better guess, however weakly."""
+    may_be_ruin: Mask
+    """Whether it is a fall of most of the price, with neither a range nor a volume to judge by."""
 
 
 def judge_jumps(moves: Moves, bars: Indices, halted: Mask) -> Jumps:
     """Weigh the evidence on the moves into `bars`. `halted` marks those that end a halt."""
+    if not len(bars):
+        none = np.zeros((0, REVIEW_BARS + 1), bool)
+        return Jumps(bars, np.zeros(0), none, none, none, none[:, 0])
     evidence = _Evidence.of(moves, bars)
     ratios, odds = _weigh_size(evidence)
     odds += _weigh_range(evidence) + _weigh_volume(evidence, ratios)
@@ -78,7 +83,8 @@ def judge_jumps(moves: Moves, bars: Indices, halted: Mask) -> Jumps:
     # No more evidence will come, so fair odds are acted on. The question stays open all the same.
     fair = np.where(np.isnan(evidence.width + evidence.busy), _FAIR_ODDS, _FAIR_ODDS_IN_FULL)
     split[:, -1] |= repairable & (evidence.followers[:, -1] > 0) & (by_age[:, -1] > fair)
-    return Jumps(bars, ratios, split, undecided, by_age > 0)
+    bare = np.isnan(evidence.width) & np.isnan(evidence.busy) & ~evidence.crossed
+    return Jumps(bars, ratios, split, undecided, by_age > 0, bare & (ratios > _COMMON_NEWS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +108,11 @@ class _Evidence:
     @classmethod
     def of(cls, moves: Moves, bars: Indices) -> "_Evidence":
         close, high, low = moves.close[bars], moves.high[bars], moves.low[bars]
-        size, crossed = np.abs(close), moves.crossed[bars]
-        at_open = (np.abs(moves.open[bars] - close) < size / 4) & ~crossed
+        size, gapped = np.abs(close), moves.gapped[bars]
+        crossed = moves.crossed[bars] & ~gapped
+        at_open = gapped | ((np.abs(moves.open[bars] - close) < size / 4) & ~crossed)
         at_new_level = ~crossed & (np.maximum(close - high, low - close) < size / 4)
         earlier = _neighbours(moves, bars, -np.arange(1, _TURMOIL_BARS + 1))
-        days = np.nan_to_num(moves.days[bars])
         return cls(
             np.where(at_open, moves.open[bars], close),
             at_open,
@@ -115,13 +121,23 @@ class _Evidence:
             crossed,
             moves.busy[bars],
             _nearby(moves.busy, bars, np.array([1]))[:, 0],
-            np.where(days < _WEEK_DAYS, 1, days * _WEEK_DAYS / 7),
+            moves.sessions[bars],
             _neighbours(moves, bars, np.arange(1, REVIEW_BARS + 1)),
         )
 
     @property
     def size(self) -> Vector:
         return np.abs(self.step)
+
+    @property
+    def step_sessions(self) -> Vector:
+        """The trading days over which the step was taken."""
+        return np.where(self.at_open, 1, self.sessions)
+
+    @property
+    def usual_step(self) -> Vector:
+        usual: Vector = self.usual * np.sqrt(self.step_sessions / self.sessions)
+        return usual
 
     @property
     def wide(self) -> Mask:
@@ -131,7 +147,7 @@ class _Evidence:
     @property
     def crowd_left(self) -> Mask:
         """Whether heavy volume was gone by the next bar, as that of new shares would not be."""
-        return (self.busy > _CROWD) & (self.next_busy < 0.4 * self.busy)
+        return (self.busy > CROWD) & (self.next_busy < 0.4 * self.busy)
 
     @property
     def followers(self) -> Matrix:
@@ -160,7 +176,7 @@ def _running_size(sizes: Matrix) -> Matrix:
 
 def _weigh_size(jump: _Evidence) -> tuple[Vector, Vector]:
     """Return the likeliest ratio, and the log odds of a split given the size of the move alone."""
-    noise = np.maximum(jump.usual * np.where(jump.at_open, 0.6, 1), _CALMEST_SHARE)[:, None]
+    noise = np.maximum(jump.usual_step * np.where(jump.at_open, 0.6, 1), _CALMEST_SHARE)[:, None]
     simple = _RATES * np.exp(_log_density(jump.step[:, None], -np.log(_RATIOS), noise, 4))
     # Steady shares split finely. Currencies and money funds are calmer, and most else is wilder.
     calm = jump.usual < _CALMEST_SHARE
@@ -172,14 +188,14 @@ def _weigh_size(jump: _Evidence) -> tuple[Vector, Vector]:
 
     # Shares split between sessions, so only a vendor's slip puts two units in one day's range.
     slip = np.where(jump.size > np.log(_ONLY_UNITS), 0.01, 0)
-    chances = np.where(jump.crossed & (jump.sessions == 1), slip, np.sqrt(jump.sessions))
+    chances = np.where(jump.crossed & (jump.sessions == 1), slip, np.sqrt(jump.step_sessions))
     return ratios, np.log(chances * (simple.sum(axis=1) + odd) / _real_density(jump))
 
 
 def _real_density(jump: _Evidence) -> Vector:
     """Return the density of so large a real move: a cubic tail, which thins past a fall of 55%."""
-    calmest = _CALMEST_FOR_CRASHES * np.sqrt(jump.sessions)
-    scale = np.maximum(jump.usual, calmest)
+    calmest = _CALMEST_FOR_CRASHES * np.sqrt(jump.step_sessions)
+    scale = np.maximum(jump.usual_step, calmest)
     # A traded security gaps on news, whatever its usual move. An index of volatility has no volume.
     scale = np.where(np.isnan(jump.busy + jump.width), scale, np.sqrt(scale * calmest))
     thinning = np.exp(-2 * np.clip(jump.size - 0.8, 0, 2))
@@ -223,12 +239,12 @@ def _is_crash(jump: _Evidence, ratios: Vector) -> Mask:
     """Find moves with both the range and the volume of a real one, whatever ratio they land on."""
     thinkable = (jump.step < np.log(_BEYOND_CRASHES)) & (jump.step > -np.log(_ONLY_UNITS))
     # A crowd that comes for a day or two adds less to the volume of a week or a month.
-    crowded = jump.wide & (jump.busy > np.where(jump.sessions > 1, 1.6, _CROWD)) & thinkable
+    crowded = jump.wide & (jump.busy > np.where(jump.sessions > 1, 1.6, CROWD)) & thinkable
     # A split multiplies volume too, but for good. One within a long bar spans both levels, and the
     # first day of a very large one can be wild.
     explained = np.select(
         [jump.crossed & (jump.sessions > 1), ~jump.crossed & (jump.size > np.log(_BEYOND_CRASHES))],
-        [np.where(ratios < 2, 1.3, 1.5) * ratios, 2 * _CROWD],
+        [np.where(ratios < 2, 1.3, 1.5) * ratios, 2 * CROWD],
     )
     at_once = crowded & (jump.busy > explained)
     later = at_once | (crowded & jump.crowd_left)
@@ -240,7 +256,7 @@ def _is_repairable(jump: _Evidence, ratios: Vector, halted: Mask) -> Mask:
     fold = np.maximum(ratios, 1 / ratios)
     large = fold >= np.where(np.isin(ratios, _RATIOS), 2, _BEYOND_CRASHES)
     in_full = ~np.isnan(jump.width + jump.busy)
-    crowded = jump.busy > (_CROWD + 1) * np.maximum(ratios, 1)
+    crowded = jump.busy > (CROWD + 1) * np.maximum(ratios, 1)
     repairable: Mask = (large | in_full) & ~crowded & (~halted | (fold > _BEYOND_CRASHES))
     return repairable
 
@@ -248,7 +264,7 @@ def _is_repairable(jump: _Evidence, ratios: Vector, halted: Mask) -> Mask:
 def _is_contested(jump: _Evidence, ratios: Vector) -> Mask:
     """Find the jumps that calm bars cannot prove to be splits: calm may follow news too."""
     fold, ranged = np.maximum(ratios, 1 / ratios), ~np.isnan(jump.width)
-    unseen = np.isnan(jump.busy) & (ranged | jump.crossed | (fold < _COMMON_NEWS))
+    unseen = np.isnan(jump.busy) & (ranged | jump.crossed | (fold < _COMMON_NEWS) | (ratios > 1))
     contested: Mask = (unseen | jump.crowd_left) & (jump.wide | ~ranged) & (fold < _ONLY_UNITS)
     return contested
 
@@ -256,7 +272,7 @@ def _is_contested(jump: _Evidence, ratios: Vector) -> Mask:
 def _is_borne_out(jump: _Evidence, ratios: Vector) -> Mask:
     """Say when ordinary trade at the new level has been seen. One close alone may be a misprint."""
     fold, ranged = np.maximum(ratios, 1 / ratios), ~np.isnan(jump.width)
-    on_its_day = ranged & (fold >= 1.5) & (~jump.wide | (jump.busy < _CROWD))
+    on_its_day = ranged & (fold >= 1.5) & (~jump.wide | (jump.busy < CROWD))
     # Where the size is all that speaks for a split, the bars after it must be more and calmer.
     strong = (ranged | (fold > _BEYOND_CRASHES))[:, None]
     bars, most = np.where(strong, 1, 3), np.where(strong, 3, 1.5)

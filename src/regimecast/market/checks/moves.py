@@ -15,6 +15,9 @@ ROUNDING = 1e-6
 _MOVE_BARS = 60
 _VOLUME_BARS = 20
 _INTRADAY = 0.5
+_WEEK_DAYS = 5
+_LEAST_KEPT = 0.25
+"""The share of an opening gap that is left at the close. A misprinted open leaves none."""
 _FIRST_GUESS = 0.02
 _SMALLEST_JUMP, _SMALLEST_IN_USUAL_MOVES = np.log(1.18), 4
 
@@ -55,7 +58,29 @@ class Moves:
         """Whether the move is large enough to be a split or another change of unit."""
         least = np.maximum(_SMALLEST_JUMP, _SMALLEST_IN_USUAL_MOVES * self.usual)
         jumped: Mask = np.abs(self.close) > least
-        return jumped
+        return jumped | self.gapped
+
+    @cached_property
+    def gapped(self) -> Mask:
+        """Whether the bar opens with a jump and stays near it. A month's gap is still a night's."""
+        gapped: Mask = np.abs(self.open) > _SMALLEST_JUMP
+        if (at := np.flatnonzero(gapped)).size:
+            open_, close, sessions = self.open[at], self.close[at], self.sessions[at]
+            large = _SMALLEST_IN_USUAL_MOVES * self.usual[at]
+            gapped[at] = (
+                (np.abs(open_) > large / np.sqrt(sessions))
+                & (np.abs(close - open_) < large)
+                & (close / open_ > _LEAST_KEPT)
+                & (self.low[at] - ROUNDING < open_)
+                & (open_ < self.high[at] + ROUNDING)
+                & ((sessions > 1) | ~self.crossed[at])
+            )
+        return gapped
+
+    @cached_property
+    def sessions(self) -> Vector:
+        """The trading days in each bar, and 1 for a shorter one."""
+        return np.where(self.days >= _WEEK_DAYS, self.days * _WEEK_DAYS / 7, 1)
 
     @cached_property
     def crossed(self) -> Mask:

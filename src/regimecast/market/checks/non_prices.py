@@ -12,6 +12,9 @@ _MOST_NEGATIVE = 0.25
 _ORDINARY_STEPS = 8
 _FEWEST_BARS, _FIRST_BARS = 30, 20
 _RETURNS_NAME = re.compile(r"ret(urn)?s?\b|%|p&?n?l\b", re.IGNORECASE)
+_FEW_STEPS, _SOME_STEPS, _GROWTH = 6, 15, 4
+_EARLY_BARS, _MOST_STILL = 250, 0.1
+_FAIR_ODDS, _HIGH_ODDS = 4, 15
 _CALMEST_RETURNS = 0.001
 _REBUILD = "Give the prices, or compound the returns into an index."
 
@@ -33,7 +36,7 @@ def why_not_prices(bars: Bars, reading: Reading) -> str:
             f"The closes scatter around {np.median(close):.0f} with no memory of the one before, "
             f"so they are gross returns rather than prices. {_REBUILD}"
         )
-    if (named or reading.left_out.get("zero close")) and _starts_from_zero(close):
+    if _are_cumulative_returns(close, named or bool(reading.left_out.get("zero close"))):
         return f"The closes start from zero, like cumulative returns and unlike prices. {_REBUILD}"
     return ""
 
@@ -58,6 +61,23 @@ def _are_gross_returns(close: Vector, named: bool) -> bool:
     return bool(scattered and np.median(np.abs(np.diff(close))) > 1.1 * distance)
 
 
-def _starts_from_zero(close: Vector) -> bool:
+def _are_cumulative_returns(close: Vector, hinted: bool) -> bool:
+    """Find closes that start from zero. A large first return needs more evidence."""
     # A penny stock is also a few steps from zero, but it often stands still.
-    return bool(close[0] < 6 * np.quantile(np.abs(np.diff(close[:_FIRST_BARS])), 0.4))
+    step, early = np.quantile(np.abs(np.diff(close[:_FIRST_BARS])), 0.4), close[:_EARLY_BARS]
+    if close[0] < _FEW_STEPS * step:
+        return hinted or _additive_odds(early) > _FAIR_ODDS
+    near_zero = close[0] < _SOME_STEPS * step and close[0] < np.median(early) / _GROWTH
+    return bool(near_zero and _additive_odds(early) > _HIGH_ODDS)
+
+
+def _additive_odds(close: Vector) -> float:
+    """Return the log odds that the steps scale with one plus the level, and not with the level."""
+    levels, steps = np.abs(close[:-1]), np.abs(np.diff(close))
+    if np.mean(steps == 0) > _MOST_STILL:
+        return 0.0
+    as_price, *as_returns = (
+        -len(steps) * np.log(np.mean(steps / scale)) - np.log(scale).sum()  # Laplace's likelihood
+        for scale in (levels, 1 + levels, 100 + levels)
+    )
+    return float(max(as_returns) - as_price)

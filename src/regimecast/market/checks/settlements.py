@@ -1,7 +1,7 @@
 """The user's word on jumps that the checks cannot settle, and the question that asks for it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -91,6 +91,23 @@ def question(when: pd.Timestamp, before: float, close: float, ratio: float, lone
         f"{name_ratio(ratio)}, give --split {day} or --split {day}=RATIO, in new shares for each "
         f"old one. If it is a real move, give --real-move {day}.{wrong} "
         "In Python these are splits= and real_moves=."
+    )
+
+
+def caution(moves: Sequence[tuple[pd.Timestamp, float, float]]) -> str:
+    """Word the doubt about some log returns, each with its date and the ratio that it may hide."""
+    if not moves:
+        return ""
+    named = "; ".join(
+        f"{np.expm1(move):+.1%} on {name_bar(when)}, perhaps {name_ratio(ratio)}"
+        for when, move, ratio in moves
+    )
+    when, _, ratio = moves[-1]
+    spelt = name_ratio(ratio).replace(" for ", ":")
+    return (
+        f"Taken as real, though the prices cannot rule out a split: {named}. If it was one, "
+        f"today's risk is overstated: give --split {name_bar(when)}={spelt}. "
+        f"--real-move {name_bar(when)} confirms the move."
     )
 
 

@@ -13,9 +13,11 @@ from regimecast.market.checks.settlements import Settlement, name_ratio
 
 # A jump bears on today while it adds this share to a variance that forgets it at this rate, which
 # is a little slower than the default model does in daily, weekly and monthly bars.
-_DECAY, _TELLING_SHARE = 0.85, 0.1
+DECAY, _TELLING_SHARE = 0.85, 0.1
 # An older one still bears on the fit if its square is this share of all ordinary ones together.
 _TELLING_SHARE_OF_FIT = 0.25
+# A ruin shapes the trend and the drawdown for about this long.
+_RUIN_BARS = 250
 _SMALLEST_ESTIMATED = 0.04
 
 
@@ -41,16 +43,19 @@ class SplitRecord:
             self._split[row], self._undecided[row] = settlement.ratio != 1, False
 
         size, shares = np.abs(moves.close[bars]), np.log(self.ratios)
-        weight = (1 - _DECAY) * np.fmax(size / moves.usual[bars], 1) ** 2
-        recent = weight * _DECAY ** (self._last_bar - bars) > _TELLING_SHARE
+        weight = (1 - DECAY) * np.fmax(size / moves.usual[bars], 1) ** 2
+        recent = weight * DECAY ** (self._last_bar - bars) > _TELLING_SHARE
         heavy = size**2 > _TELLING_SHARE_OF_FIT * np.nansum(moves.close[~moves.jumped] ** 2)
-        self._matters = recent | (heavy & self._likelier[:, -1] & ~self._split[:, -1])
+        overruled = self._likelier[:, -1] & ~self._split[:, -1]
+        remembered = jumps.may_be_ruin & (self._last_bar - bars < _RUIN_BARS)
+        self._matters = recent | remembered | (heavy & overruled)
         # A change of currency leaves volume alone, and some vendors have restated it already.
         busy = np.log(moves.busy[bars])
         kept = (np.abs(shares) > np.log(3)) & (np.abs(busy) < np.abs(busy - shares))
         self.volume_ratios = np.where(kept, 1, self.ratios)
         from_before = moves.crossed[bars] | (np.abs(moves.open[bars]) < size / 2)
-        self.mixed_units = from_before & moves.jumped[bars]
+        from_before &= ~moves.gapped[bars]
+        self.mixed_units = from_before & (moves.jumped[bars] | (moves.sessions[bars] > 1))
         """Whether the bar has an open, high or low from before the split."""
 
     @property
@@ -94,7 +99,7 @@ def _settled_ratio(settlement: Settlement, moves: Moves, bar: int, likeliest: fl
     if ratio is None:
         if abs(move) < max(_SMALLEST_ESTIMATED, 2 * moves.usual[bar]):
             raise RegimecastError(f"{settlement.option} names no jump: {change}.")
-        fits = abs(move + np.log(likeliest)) < abs(move) / 3
+        fits = abs(move + np.log(likeliest)) < max(abs(move) / 3, 2 * moves.usual[bar])
         return likeliest if fits else float(np.exp(-move))
     if abs(move + np.log(ratio)) > abs(move) + 3 * moves.usual[bar]:
         raise RegimecastError(

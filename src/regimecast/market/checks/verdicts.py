@@ -1,6 +1,7 @@
 """Every check's verdict on a series, and the history that follows from them at any bar."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
@@ -9,8 +10,16 @@ from regimecast.market.calendar import long_gaps
 from regimecast.market.checks import leaks, ranges
 from regimecast.market.checks.bars import Bars
 from regimecast.market.checks.moves import Moves
-from regimecast.market.checks.settlements import Settlement, locate, name_bar, name_ratio, question
+from regimecast.market.checks.settlements import (
+    Settlement,
+    caution,
+    locate,
+    name_bar,
+    name_ratio,
+    question,
+)
 from regimecast.market.checks.splits import SplitRecord, later_product
+from regimecast.market.checks.suspects import Suspect, find_suspects
 from regimecast.market.checks.ticks import find_ticks
 from regimecast.market.findings import Check, Finding
 from regimecast.market.history import RECENT_BARS, History
@@ -28,7 +37,7 @@ class Verdicts:
         moves = Moves.of(bars, lagged(self._close))
         self._settled = locate(settlements, bars.dates, moves.close)
         moves = self._judge_ticks(moves)
-        self._returns, self._is_jump = moves.close, moves.jumped
+        self._moves, self._is_jump = moves, moves.jumped
         self._gap = long_gaps(bars.dates)
         halted = self._gap | np.r_[False, bars.close[:-1] < 0]
         self._jumps = SplitRecord(moves, halted, self._tick_exposed, self._settled)
@@ -51,7 +60,11 @@ class Verdicts:
     def findings(self) -> list[Finding]:
         """What the checks did, with the whole series in view."""
         dates, count, jumps = self.bars.dates, len(self.bars), self._jumps
-        splits, asked = jumps.splits(count - 1), jumps.open_questions
+        splits, asked = jumps.splits(count - 1), np.array(list(self._questions), np.intp)
+        named_bars = np.array([each.bar for each in self._suspects], np.intp)
+        kept = np.setdiff1d(
+            np.r_[jumps.bars[jumps.undecided], named_bars], np.r_[asked, jumps.bars[splits]]
+        )
         real = [bar for bar, each in sorted(self._settled.items()) if each.ratio == 1]
         thin = trailing_mean(self._unchanged, RECENT_BARS, _THIN_LEAST_BARS) > _THIN_SHARE
         unchanged = self._unchanged == 1
@@ -63,7 +76,9 @@ class Verdicts:
             Check.IMPOSSIBLE_RANGE: self._impossible,
             Check.COPIED_OPEN: self._copied_open,
             Check.IMPOSSIBLE_OPEN: self._impossible_open,
-            Check.JUMP: jumps.bars[np.setdiff1d(jumps.undecided, np.r_[asked, splits])],
+            Check.ASSUMED_SPLIT: np.setdiff1d(
+                jumps.bars[np.intersect1d(splits, jumps.undecided)], asked
+            ),
             Check.REAL_MOVE: np.array(real, np.intp),
             Check.LONG_GAP: self._gap,
         }
@@ -73,7 +88,8 @@ class Verdicts:
             for row in splits
         )
         return [
-            Finding.at(Check.OPEN_QUESTION, dates[jumps.bars[asked]], self.question),
+            Finding.at(Check.OPEN_QUESTION, dates[asked], self.question),
+            Finding.at(Check.JUMP, dates[kept], self._caution),
             Finding.at(Check.SPLIT, dates[jumps.bars[splits]], named),
             Finding.at(Check.THIN_TRADING, dates[thin & unchanged], share),
             *(Finding.at(check, dates[bars]) for check, bars in fired.items()),
@@ -82,14 +98,39 @@ class Verdicts:
     @property
     def question(self) -> str:
         """What must be settled before the last bar has one forecast, or nothing."""
-        rows = self._jumps.open_questions
-        if not len(rows):
+        if not self._questions:
             return ""
-        bars, bar = self.bars, self._jumps.bars[rows[0]]
+        bars, (bar, ratio) = self.bars, next(iter(self._questions.items()))
         close = bars.close[bar]
         lone = bar == len(bars) - 1 and not bars.low[bar] <= close <= bars.high[bar]
-        before = close * np.exp(-self._returns[bar])
-        return question(bars.dates[bar], before, close, self._jumps.ratios[rows[0]], lone)
+        before = close * np.exp(-self._moves.close[bar])
+        return question(bars.dates[bar], before, close, ratio, lone)
+
+    @cached_property
+    def _questions(self) -> dict[int, float]:
+        """The likeliest ratio at each bar that must be settled, oldest first."""
+        rows = self._jumps.open_questions
+        asked = zip(self._jumps.bars[rows].tolist(), self._jumps.ratios[rows].tolist(), strict=True)
+        return dict(sorted([*asked, *((x.bar, x.ratio) for x in self._suspects if x.rescaled)]))
+
+    @cached_property
+    def _suspects(self) -> list[Suspect]:
+        jumps, returns = self._jumps, self._moves.close.copy()
+        splits = jumps.splits(len(returns) - 1)
+        returns[jumps.bars[splits]] += np.log(jumps.ratios[splits])
+        judged = [*self._settled, *jumps.bars[np.r_[splits, jumps.open_questions]].tolist()]
+        return find_suspects(self._moves, self._close, returns, judged)
+
+    @property
+    def _caution(self) -> str:
+        """What the user should know of the suspects that are no questions, or nothing."""
+        return caution(
+            [
+                (self.bars.dates[each.bar], self._moves.close[each.bar], each.ratio)
+                for each in self._suspects
+                if not each.rescaled
+            ]
+        )
 
     def realised(self, origin: int, target: int) -> float:
         """Return the log return between two closes as known at the later one, or NaN."""
