@@ -123,7 +123,8 @@ def _is_stretch(gaps: Vector) -> bool:
 def waits(dates: Dates) -> Vector:
     """Return the time since the previous bar, as a multiple of its mean over the bars before."""
     gaps = gap_days(dates)
-    return gaps / np.r_[np.nan, trailing_mean(gaps, _RECENT_GAPS)[:-1]]
+    usual: Vector = np.r_[np.nan, trailing_mean(gaps, _RECENT_GAPS)[:-1]]
+    return gaps / usual
 
 
 def long_gaps(dates: Dates) -> Mask:
