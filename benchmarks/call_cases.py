@@ -382,14 +382,22 @@ RULES = [
     Case(
         "`solve`, the same",
         lambda d: solve(d.problem),
-        Peer("python-constraint", peers.solve_constraints),
+        Peer(
+            "python-constraint",
+            peers.solve_constraints,
+            "It seeks every value that some solution uses, and the peer one solution.",
+        ),
     ),
 ]
 DISTRIBUTIONS = [
     Case(
         "`Mixture` of `StudentT`, a forecast a row",
         lambda d: _figures_of(d.mixture, d.returns),
-        Peer("SciPy, scoringrules", _scipy_figures),
+        Peer(
+            "SciPy, scoringrules",
+            _scipy_figures,
+            "One kernel serves any mixture, so it solves for what a lone part has in closed form.",
+        ),
     ),
     Case(
         "`Mixture` of `SkewedT`, the same",

@@ -43,8 +43,8 @@ def test_nothing_is_drawn_across_a_hole_in_the_prices():
     calm, _, price = figures.price_by_regime(
         pd.Series(1.0, dates), regime_table(dates, "calm")
     ).data
-    assert price.y.index(None) == 30 and price.y.count(None) == 1
-    assert (calm.x[1:3], calm.y) == (("2010-02-13", "2015-01-01"), (1, 0, 1, 1))
+    assert np.flatnonzero(np.isnan(price.y)).tolist() == [30]
+    assert (list(calm.x[1:3]), list(calm.y)) == (["2010-02-13", "2015-01-01"], [1, 0, 1, 1])
 
 
 @pytest.fixture
@@ -57,7 +57,8 @@ def ledger():
 
 def test_returns_and_ranges_are_changes_in_price(ledger):
     high, low, changes, breaches = figures.returns_against_range(ledger, "default").data
-    assert (high.y[0], low.y[0], changes.y, breaches.y) == (0.2, -0.1, (-0.1697, 0.01), (-0.1697,))
+    assert (high.y[0], low.y[0]) == (0.2, -0.1)
+    assert (list(changes.y), list(breaches.y)) == ([-0.1697, 0.01], [-0.1697])
 
 
 def test_the_default_is_drawn_over_every_other_model(ledger):
@@ -67,4 +68,4 @@ def test_the_default_is_drawn_over_every_other_model(ledger):
 
 def test_tiny_and_large_prices_keep_their_digits():
     closes = pd.DataFrame({"a": [0.00001234567, 98_765.43]}, pd.date_range("2020", periods=2))
-    assert figures.equity_curves(closes).data[0].y == (0.00001234567, 98_765.43)
+    assert list(figures.equity_curves(closes).data[0].y) == [0.00001234567, 98_765.43]

@@ -35,7 +35,7 @@ def test_times_in_utc_are_shown_on_the_market_s_clock_across_its_change(tmp_path
     assert result.table["date"][0] == pd.Timestamp("2015-11-02 14:30")
     html = forecast_page(result).summary_html()
     assert "<td>2015-11-02 09:30</td>" in html and "That bar spans the night." in html
-    assert result.plot().data[1].x[:2] == ("2015-10-30 15:30", "2015-11-02 09:30")
+    assert list(result.plot().data[1].x[:2]) == ["2015-10-30 15:30", "2015-11-02 09:30"]
     printed = " ".join(invoke("check", path).out.split())
     assert "to 2015-10-30 15:30" in printed and "Times are New York time." in printed
 

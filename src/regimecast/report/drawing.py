@@ -53,7 +53,13 @@ class Drawing:
         """Return it as a Plotly figure."""
         import plotly.graph_objects as go
 
-        return go.Figure(json.loads(self._json(_spelled_out)))
+        document = json.loads(self._json(_spelled_out))
+        # Plotly checks a list item by item, and an array as a whole.
+        for plain, trace in zip(document["data"], self.traces, strict=True):
+            for key, values in trace.items():
+                if isinstance(values, np.ndarray | pd.DatetimeIndex | Labels):
+                    plain[key] = np.array(plain[key], float if type(values) is np.ndarray else str)
+        return go.Figure(document)
 
     def to_json(self) -> str:
         """Return it for a page, whose script unpacks the dates and the runs of labels."""
