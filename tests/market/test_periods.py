@@ -93,3 +93,10 @@ def test_files_cut_at_any_date_give_the_rows_of_the_whole_files(seed):
             assert_array_equal(cut, everything_known(bars, table, other, cut.shape[1] - 1))
         compared += 1
     assert compared >= 3
+
+
+def test_a_feature_with_no_value_at_all_is_refused():
+    with pytest.raises(RegimecastError, match="no value on the dates"):
+        MARKET.with_features(BARS[["close"]] * np.nan)
+    with pytest.raises(RegimecastError, match="no value that is known"):
+        MARKET.with_inputs(BARS[["close"]] * np.nan)

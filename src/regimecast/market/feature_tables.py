@@ -21,13 +21,15 @@ def on_bars(table: pd.DataFrame, dates: pd.DatetimeIndex) -> list[tuple[str, Vec
     table = one_row_a_date(table, "features")
     stamps = pd.DatetimeIndex(table.index)
     columns = []
+    rows: dict[bytes, Indices] = {}  # most columns have their values on the same dates
     for label, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
             raise RegimecastError(f"The feature {label!r} holds something other than numbers.")
         values = column.to_numpy(float, na_value=np.nan)
         known = np.isfinite(values)
-        periods = Periods.of(stamps[known], dates, releases=True)
-        values = take(values[known], rows_at(dates, periods))
+        if (pattern := known.tobytes()) not in rows:
+            rows[pattern] = rows_at(dates, Periods.of(stamps[known], dates, releases=True))
+        values = take(values[known], rows[pattern])
         _check_reach(str(label), values)
         columns.append((str(label), values))
     return columns

@@ -58,13 +58,17 @@ class Finding:
     def at(cls, check: Check, dates: pd.DatetimeIndex, detail: str = "") -> "Finding":
         return cls(check, len(dates), dates, detail)
 
-    def __str__(self) -> str:
+    @property
+    def done(self) -> str:
+        """What was done, and to how many bars."""
         noun = self.check.one if self.count == 1 else self.check.many
-        done = f"{self.check.action} {self.count:,} {noun}"
+        return f"{self.check.action} {self.count:,} {noun}"
+
+    def __str__(self) -> str:
         if self.check not in (Check.JUMP, Check.ASSUMED_SPLIT):
-            return done
+            return self.done
         days = self.dates[-_NAMED_DATES:].strftime("%Y-%m-%d")
-        return f"{done} ({'..., ' * (len(self.dates) > _NAMED_DATES)}{', '.join(days)})"
+        return f"{self.done} ({'..., ' * (len(self.dates) > _NAMED_DATES)}{', '.join(days)})"
 
 
 @dataclass(frozen=True)

@@ -152,4 +152,4 @@ def _finding(finding: Finding) -> str:
         where = f", from {moment(dates[0])} to {moment(dates[-1])}"
     else:
         where = f": {', '.join(map(moment, dates))}" if len(dates) else ""
-    return f"{str(finding).capitalize()}{where}. {finding.detail}".strip()
+    return f"{finding.done.capitalize()}{where}. {finding.detail}".strip()

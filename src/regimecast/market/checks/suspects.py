@@ -36,8 +36,10 @@ def find_suspects(
     first = max(len(returns) - _RECENT_BARS, 0)
     recent = np.nan_to_num(returns[first:])
     weights = (1 - DECAY) * DECAY ** np.arange(len(recent))[::-1]
+    usual_variance = np.pi / 2 * moves.usual[first:] ** 2
+    telling = (np.abs(recent) > _SMALLEST) & (weights * recent**2 > _TELLING_SHARE * usual_variance)
     suspects = []
-    for at in np.flatnonzero(np.abs(recent) > _SMALLEST).tolist():
+    for at in np.flatnonzero(telling).tolist():
         bar, move = first + at, recent[at]
         if bar in judged:
             continue
@@ -45,7 +47,7 @@ def find_suspects(
         ratio = min(rescaled or COMMON_RATIOS, key=lambda each: abs(move + np.log(each)))
         left = move + np.log(ratio)
         gain = weights[at] * (move**2 - left**2)
-        variance = max(weights @ recent**2 - gain, np.pi / 2 * moves.usual[bar] ** 2)
+        variance = max(weights @ recent**2 - gain, usual_variance[at])
         near = np.abs(np.r_[recent[:at][-_NEAR_BARS:], recent[at + 1 :][:_NEAR_BARS]])
         local = max(moves.usual[bar], near.sum() / max(len(near), 1))
         # A day opens at the new level, unless its open was copied from the last close.
