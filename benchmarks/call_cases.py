@@ -293,7 +293,7 @@ METHODS = [
         Peer(
             "hmmlearn",
             lambda d: d.hmmlearn.get_stationary_distribution(),
-            "It checks the parameters first.",
+            "It checks that there is one long run, and keeps rare switches exact.",
         ),
     ),
     Case(

@@ -40,8 +40,9 @@ an estimator, rule, named model, study or command has no row here or among the
 
 Figures are the least CPU time of a warm call on {:,} and on {:,} made-up bars, on one core of the
 [benchmarks' machine](benchmarks.md). A ratio is our time over the peer's, so lower is better. The
-reason for each ratio above one is under its table. hmmlearn fits one start of 100 iterations, in
-its fastest mode.
+reason for each ratio above one is under its table. hmmlearn fits one start of 100 iterations in its
+fastest mode, with normal states in place of Student-t ones, and in a backtest it reads the last
+250 bars at each origin. The peer of the ladder is GJR-GARCH, and jumpmodels makes just one fit.
 """
 
 

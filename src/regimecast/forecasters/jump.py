@@ -62,7 +62,7 @@ class JumpProblem:
 
     def solve(self, centres: Matrix) -> Clustering:
         """Take turns at the cheapest path and at its states' means, until the path stays."""
-        found, met = self.assign(centres), []
+        found, met = self.assign(centres), list[bytes]()
         for _ in range(_MOST_ITERATIONS):
             key = found.path.astype(np.uint8).tobytes()
             if key in self._solved or key in met[-1:]:

@@ -55,13 +55,33 @@ class FittedHmm(EstimatorChain):
     stretch: float
     """The size of all returns over that of those which the model observes."""
     paths: int
+    is_markov: bool
+    """Whether the next state alone decides the future: no lags, inputs or explicit durations."""
 
     def rows(self, history: History, bars: int) -> Matrix:
         return observed(history, bars, self.is_anchored)
 
     def forecast(self, horizon: int, rng: np.random.Generator) -> list[Step]:
+        if not self.is_markov:
+            return self._steps(horizon, rng)
+        steps = self._batches(self.probabilities[None], range(1, horizon + 1), rng)
+        return [step.member(0) for step in steps]
+
+    def _steps(self, horizon: int, rng: np.random.Generator) -> list[Step]:
         first = cast(Any, self.model).forecast(None, state=self.state).distributions[0]
         return steps_ahead(Step(first.scaled(self.stretch)), self, horizon, self.paths, rng)
+
+    def _batches(
+        self, filtered: Matrix, horizons: Sequence[int], rng: np.random.Generator
+    ) -> list[Step]:
+        """Forecast once from each next state, and mix those by each origin's chances of them."""
+        # A matrix product may round differently for another number of origins.
+        chances = (filtered[:, :, None] * self.transition_matrix).sum(axis=1)
+        given = [
+            replace(self, state=FilterState(sure, sure))._steps(horizons[-1], rng)
+            for sure in np.eye(len(self.names))
+        ]
+        return [Step(_mixed(chances, [each[h - 1] for each in given])) for h in horizons]
 
     def simulate(self, horizon: int, paths: int, rng: np.random.Generator) -> Matrix:
         returns = self.model.simulate(self.state, horizon, paths, rng)[:, :, 0]
@@ -69,7 +89,7 @@ class FittedHmm(EstimatorChain):
 
 
 class _FittedMarkovHmm(FittedHmm):
-    """With no lags, inputs or explicit durations, the next state alone decides the future."""
+    """A fit that `is_markov`, and so can forecast many origins from one set of paths."""
 
     def forecast_block(
         self,
@@ -79,15 +99,7 @@ class _FittedMarkovHmm(FittedHmm):
         rng: np.random.Generator,
         origins: slice = EVERY,
     ) -> list[Step]:
-        """Forecast once from each next state, and mix those by each origin's chances of them."""
-        filtered = replace(self).take_in(history, bars)[origins]
-        # A matrix product may round differently for another number of origins.
-        chances = (filtered[:, :, None] * self.transition_matrix).sum(axis=1)
-        given = [
-            replace(self, state=FilterState(sure, sure)).forecast(horizons[-1], rng)
-            for sure in np.eye(len(self.names))
-        ]
-        return [Step(_mixed(chances, [each[h - 1] for each in given])) for h in horizons]
+        return self._batches(replace(self).take_in(history, bars)[origins], horizons, rng)
 
 
 def _mixed(chances: Matrix, steps: Sequence[Step]) -> Mixture:
@@ -162,7 +174,14 @@ class PlainHmm(Windowed, ABC):
         is_markov = inputs is None and self.durations == "geometric" and not has_lags
         own = {"is_anchored": self.starts is None, "stretch": stretch, "paths": self.paths}
         return (_FittedMarkovHmm if is_markov else FittedHmm).after(
-            best, rows, inputs, _ranks(best), regimes=self.regimes, sizes=sizes, **own
+            best,
+            rows,
+            inputs,
+            _ranks(best),
+            regimes=self.regimes,
+            sizes=sizes,
+            is_markov=is_markov,
+            **own,
         )
 
     def estimator(
