@@ -10,7 +10,7 @@ from tests.synthetic import price_bars
 def test_three_markets_give_thirteen_features():
     bars, others = price_bars(60), {"b": price_bars(60, 1), "c": price_bars(60, 2)}
     history = load_market(bars, companions=others, closes_no_later=others).as_of(-1)
-    relative, levels = bar_features(history), bar_features(history, levels=True)
+    relative, levels = (pd.DataFrame(bar_features(history, each)) for each in (False, True))
     assert relative.shape == levels.shape == (60, 13)
     high, close = others["c"]["high"].iloc[-1], others["c"]["close"].iloc[-2]
     assert relative["c high"].iloc[-1] == pytest.approx(np.log(high / close))

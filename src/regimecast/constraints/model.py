@@ -281,6 +281,8 @@ def _reduced(matrix: ArrayLike, reduction: Reduction) -> Matrix:
 
 
 def _parsed(dates: ArrayLike | pd.Index) -> pd.DatetimeIndex:
+    if isinstance(dates, np.ndarray) and dates.dtype.kind == "M" and dates.ndim == 1:
+        return pd.DatetimeIndex(dates)  # a daily refit would spend a tenth of its time below
     try:
         given = dates if isinstance(dates, pd.Index) else pd.Index(np.asarray(dates))
         return pd.DatetimeIndex(pd.to_datetime(given, format="ISO8601", cache=False))

@@ -61,7 +61,7 @@ class _Pipeline:
         self, history: History, rng: np.random.Generator, previous: Fitted | None = None
     ) -> "DailyFit":
         """Choose the features. Unless they are those of `previous`, start afresh by k-means."""
-        table, returns = self.table(history), history.returns[-self.window :]
+        table, returns = pd.DataFrame(self.columns(history)), history.returns[-self.window :]
         if np.count_nonzero(np.nan_to_num(returns)) < _LEAST_CHANGES:
             raise RegimecastError(
                 f"the model needs {_LEAST_CHANGES} bars on which the close changed"
@@ -76,7 +76,7 @@ class _Pipeline:
         model = ConstrainedHMM(estimator, self.rules_for(history), NAMES, warm_start=True)
         return DailyFit(self, chosen, model, history)
 
-    def table(self, history: History) -> pd.DataFrame:
+    def columns(self, history: History) -> dict[str, Vector]:
         """Return every feature on the bars of the window."""
         return bar_features(history.tail(self.window), self.levels)
 
@@ -136,7 +136,8 @@ class DailyFit:
             return
         window = self._settings.window
         returns = np.append(history.returns[-window:], np.nan)
-        X = self._settings.table(history)[self.features].to_numpy()
+        columns = self._settings.columns(history)
+        X = np.column_stack([columns[name] for name in self.features])
         X = np.vstack([X, np.full(len(self.features), np.nan)])
         known = Known(dates=np.append(history.dates[-window:], np.datetime64("NaT")))
         known["observed"] = buckets(returns)

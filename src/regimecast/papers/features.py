@@ -10,7 +10,7 @@ _USUAL_BARS = 20
 _LEAST_KNOWN_SHARE = 0.8
 
 
-def bar_features(history: History, levels: bool = False) -> pd.DataFrame:
+def bar_features(history: History, levels: bool = False) -> dict[str, Vector]:
     """Return the close, and each market's high, low, variation and volume: 13 for three markets.
 
     Levels drift out of any training range. So unless `levels` asks for them as they are, highs
@@ -26,7 +26,7 @@ def bar_features(history: History, levels: bool = False) -> pd.DataFrame:
             f"{prefix}variation": market.returns,
             f"{prefix}volume": market.volume if levels else _against_usual(market.volume),
         }
-    return pd.DataFrame(columns)
+    return columns
 
 
 def select_features(features: pd.DataFrame, target: str, most: int, redundant: float) -> list[str]:
