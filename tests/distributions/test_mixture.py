@@ -138,3 +138,12 @@ def test_a_table_of_quantiles_agrees_with_scipy():
     skewed = SkewedT(5, -0.4)
     row = quantile_table(Pieces(*np.atleast_1d(*skewed.pieces)), levels)[0]
     np.testing.assert_allclose(Mixture(1, 0, 1, skewed).cdf(row), levels, rtol=5e-4)
+
+
+@pytest.mark.parametrize("skews", [-0.3, [[-0.3], [0.0], [0.2]]])
+def test_a_batch_of_lone_parts_has_the_figures_of_each(skews):
+    locations, scales, outcomes = [0.0, 0.01, -0.2], [0.01, 0.5, 0.003], np.array([0.02, -1, -0.2])
+    batch = Mixture(1, np.c_[locations], np.c_[scales], SkewedT(5, skews))
+    each = [Mixture.of_parts(parts) for parts in batch.parts]
+    np.testing.assert_allclose(batch.quantile(0.01), [one.quantile(0.01) for one in each])
+    np.testing.assert_allclose(batch.crps(outcomes), list(map(Mixture.crps, each, outcomes)))

@@ -12,6 +12,9 @@ from regimecast.distributions import two_piece
 from regimecast.distributions.shapes import Shape
 from regimecast.errors import RegimecastError
 
+_EQUIVARIANT = two_piece.QUANTILE, two_piece.HALF_MEAN_DIFFERENCE
+"""The figures that are shifted and stretched with a distribution."""
+
 
 class Mixture:
     """Part k is locations[k] + scales[k] Z, where Z has the given shape.
@@ -141,5 +144,18 @@ class Mixture:
         """Return a figure of `two_piece` at each argument, for each mixture."""
         values = np.array(np.add(arguments, np.zeros(self.parts.shape[:-2])), order="C")
         batch = self._batch
+        if figure in _EQUIVARIANT and np.ndim(arguments) == 0 and _is_one_shape(batch):
+            _, modes, scales = batch[:, :3, 0].T
+            standard = Mixture.of_parts(batch[0] * [[1], [0], [1], [1], [1]])
+            stretched = standard._each(figure, arguments) * scales / scales[0]
+            return np.asarray(stretched + modes * (figure == two_piece.QUANTILE))
         two_piece.evaluate(figure, batch, *self._tables, values.reshape(-1, len(batch)))
         return values
+
+
+def _is_one_shape(batch: Floats) -> bool:
+    """Tell whether many mixtures are the same lone part, shifted and stretched."""
+    if len(batch) < 2 or batch.shape[2] > 1:
+        return False
+    skews = batch[:, 2, 0] / batch[:, 3, 0]
+    return bool(np.ptp(skews) < 1e-12 * skews[0])

@@ -34,15 +34,12 @@ class Trellis(NamedTuple):
     """The density of each bar, given the earlier ones."""
 
 
-def filter_bars(start: Vector, densities: Matrix, next_means: Matrix, noise: Matrix) -> Trellis:
-    """Run the forward pass from the probabilities `start`."""
-    bars = densities.shape[1]
-    trellis = Trellis(
-        np.empty((bars + 1, STATES)),
-        np.empty((bars, STATES)),
-        np.zeros((bars, STATES)),
-        np.empty(bars),
-    )
+def filter_bars(
+    start: Vector, densities: Matrix, next_means: Matrix, noise: Matrix, space: Floats
+) -> Trellis:
+    """Run the forward pass from the probabilities `start`. `space` is three like `predicted`."""
+    space[2] = 0
+    trellis = Trellis(space[0], space[1, :-1], space[2, :-1], np.empty(densities.shape[1]))
     trellis.predicted[0] = start
     _forward(densities, next_means, noise, *trellis)
     return trellis

@@ -82,9 +82,11 @@ class HiddenDynamics:
         self.noise_matrix = (1 - STATES * _FLOOR) * mixed + _FLOOR
 
     def run(self, bars: Matrix, seen: Mask, predicted: Vector) -> ForwardPass:
-        excess, densities, next_means = self.emission.evaluate(bars)
+        # In one piece, the allocator keeps it for a fit's next pass and spares the page faults.
+        space = np.empty((6, len(seen) + 1, STATES))
+        excess, densities, next_means = self.emission.evaluate(bars, space[:3])
         densities[:, np.flatnonzero(~seen)] = 1
-        trellis = ladder.filter_bars(predicted, densities, next_means, self.noise_matrix)
+        trellis = ladder.filter_bars(predicted, densities, next_means, self.noise_matrix, space[3:])
 
         def backward(weights: Vector) -> Gradients:
             d_logs, d_means, d_noise = ladder.differentiate(

@@ -41,9 +41,10 @@ class SkewedEmission:
         rows = np.array([states, mode, left * root, right * root, (dof + 1) / 2, peak])
         return rows.swapaxes(0, 1).copy()
 
-    def evaluate(self, bars: Matrix) -> Floats:
+    def evaluate(self, bars: Matrix, space: Floats | None = None) -> Floats:
         """Return the excesses, densities and next means of `kernels.ladder_states.evaluate`."""
-        tables = np.empty((3, len(self.states), bars.shape[1]))
+        shape = 3, len(self.states), bars.shape[1]
+        tables = np.empty(shape) if space is None else np.ndarray(shape, buffer=space)
         ladder_states.evaluate(bars, self.constants, *tables)
         return tables
 

@@ -128,7 +128,7 @@ def _maximise(model: LadderHMM, bars: BarSignals, weights: Vector, tolerance: fl
 
     def cost(point: Vector) -> tuple[float, Vector]:
         nonlocal predicted
-        parameters = model.parameters + axes @ point
+        parameters, predicted = model.parameters + axes @ point, np.empty(0)  # frees the last pass
         penalty, slopes = layout.prior_cost(parameters)
         fit, gradient, predicted = log_likelihood(
             replace(model, parameters=parameters), bars, weights
