@@ -393,11 +393,7 @@ DISTRIBUTIONS = [
     Case(
         "`Mixture` of `StudentT`, a forecast a row",
         lambda d: _figures_of(d.mixture, d.returns),
-        Peer(
-            "SciPy, scoringrules",
-            _scipy_figures,
-            "One kernel serves any mixture, so it solves for what a lone part has in closed form.",
-        ),
+        Peer("SciPy, scoringrules", _scipy_figures),
     ),
     Case(
         "`Mixture` of `SkewedT`, the same",

@@ -1,6 +1,6 @@
 """A scan beside its fits alone, on one core and on two, and at ten times the symbols.
 
-Run as `python -m benchmarks.scan [--symbols N] [--bars N]`.
+Run as `python -m benchmarks.scan [--symbols N] [--bars N] [--against FOLDER]`.
 """
 
 import argparse
@@ -42,11 +42,12 @@ def fits_alone(folder: Path) -> float:
     return total
 
 
-def command(source: Path, jobs: int, out: Path) -> tuple[float, float]:
+def command(source: Path, jobs: int, out: Path, **environment: str) -> tuple[float, float]:
     """Return the seconds of `regimecast scan`, and the peak megabytes of all its processes."""
     arguments = ["scan", str(source), "--out", str(out), "--jobs", str(jobs), "--quiet"]
     started, peak = time.perf_counter(), 0
-    run = psutil.Popen([sys.executable, "-m", "regimecast", *arguments], stdout=subprocess.DEVNULL)
+    line = [sys.executable, "-m", "regimecast", *arguments]
+    run = psutil.Popen(line, stdout=subprocess.DEVNULL, env=os.environ | environment)
     while run.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(each.memory_info().rss for each in [run, *run.children()]))
@@ -87,6 +88,21 @@ def cores(work: Path, symbols: int, bars: int) -> None:
     )
 
 
+def against(work: Path, symbols: int, bars: int, package: Path) -> None:
+    """Compare with the regimecast in another folder, on one core."""
+    folder, times = write_markets(work / "compared", symbols, bars), []
+    for side, environment in enumerate([{}, {"PYTHONPATH": str(package)}]):
+        command(folder / "S00000.csv", 1, work / f"compiled{side}", **environment)
+        times.append([command(folder, 1, work / f"side{side}", **environment)[0] for _ in range(2)])
+    print_table(
+        [f"{symbols:,} symbols of {bars:,} bars", "Seconds", "The other version", "Ratio"],
+        (
+            [name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
+            for name, ours, theirs in zip(["First scan", "Nothing changed"], *times, strict=True)
+        ),
+    )
+
+
 def growth(work: Path, symbols: int) -> None:
     def row(count: int) -> list[str]:
         folder = write_markets(work / f"short{count}", count, SHORT_BARS)
@@ -101,10 +117,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--symbols", type=int, default=30)
     parser.add_argument("--bars", type=int, default=2_500)
+    parser.add_argument("--against", type=Path, help="the src folder of another version")
     options = parser.parse_args()
     # Here and in the commands, so that one job means one core.
     os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as work, threadpool_limits(1):
+        if options.against:
+            against(Path(work), options.symbols, options.bars, options.against)
+            return
         cores(Path(work), options.symbols, options.bars)
         growth(Path(work), options.symbols)
 

@@ -117,6 +117,7 @@ def test_a_steady_market_raises_no_alert_but_a_shock_does_at_once(seed):
     assert table["alert"][635:].all()
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot rule out a split")
 @pytest.mark.parametrize("seed", range(3))
 def test_the_larger_the_fall_the_likelier_is_stress(seed):
     calm = two_regimes(200, seed)[0][:, 0]
