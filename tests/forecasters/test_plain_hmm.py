@@ -73,3 +73,15 @@ def test_a_block_has_the_spread_that_the_chain_gives_in_closed_form():
         expected += chances @ model.covars_[:, 0, 0]
     assert expected.max() > 4 * expected.min()
     np.testing.assert_allclose(block.volatility, fitted.stretch * np.sqrt(expected), rtol=0.06)
+
+
+@pytest.mark.parametrize("states", [1, 9, 20])
+def test_a_chain_whose_states_have_no_names_still_forecasts(states):
+    fitted = fit_at(GaussianHmm(states=states, paths=500), MARKET.as_of(599), seed=0)
+    fitted.advance(MARKET.as_of(600))
+    first, second = steps_at(fitted, MARKET.as_of(600), 2, 0)
+    model = fitted.model
+    chances = model.filter_proba(RETURNS[1:601, None])[-1] @ model.transmat_
+    spread = fitted.stretch * np.sqrt(chances @ model.covars_[:, 0, 0])
+    assert first.volatility == pytest.approx(spread, rel=0.02)
+    assert second.volatility > first.volatility

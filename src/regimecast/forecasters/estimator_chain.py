@@ -45,9 +45,9 @@ class EstimatorChain(RegimeChain):
         cls, model: BaseHMM, rows: Matrix, inputs: Matrix | None, ranks: Indices, **others: Any
     ) -> Self:
         """Stand at the last row. `ranks` gives each state's place, counted from the calmest."""
-        filtered = model.advance(rows, inputs=inputs)
+        filtered, names = model.advance(rows, inputs=inputs), regime_names(len(ranks))
         return cls(
-            names=tuple(regime_names(len(ranks))[rank] for rank in ranks),
+            names=tuple(names[rank] for rank in ranks) if names else (),
             transition_matrix=cast(Any, model).transmat_,
             probabilities=filtered.probabilities[-1].copy(),
             estimator=StorableEstimator(model),

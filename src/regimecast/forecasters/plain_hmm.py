@@ -79,7 +79,7 @@ class FittedHmm(EstimatorChain):
         chances = (filtered[:, :, None] * self.transition_matrix).sum(axis=1)
         given = [
             replace(self, state=FilterState(sure, sure))._steps(horizons[-1], rng)
-            for sure in np.eye(len(self.names))
+            for sure in np.eye(len(self.probabilities))
         ]
         return [Step(_mixed(chances, [each[h - 1] for each in given])) for h in horizons]
 
