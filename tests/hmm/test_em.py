@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from regimecast.hmm import GaussianHMM
 from regimecast.hmm.em import Options, Run, run_em
 from regimecast.hmm.sequences import Sequences
-from regimecast.hmm.starts import informed_starts
+from regimecast.hmm.starts import Starts
 from tests.hmm.families import FAMILIES
 from tests.hmm.helpers import gaussian
 from tests.synthetic import two_regimes
@@ -23,7 +23,7 @@ def started(estimator, rows, count):
     model = estimator._learner(data)
     blank = model.transition.neutral_values(data) | model.emission.neutral_values(data)
     rng = np.random.default_rng(0)
-    return model, data, informed_starts(model.with_values(blank), data, [*blank], count, False, rng)
+    return model, data, Starts(model.with_values(blank), data, [*blank], rng).guessed(count, False)
 
 
 @pytest.mark.parametrize(

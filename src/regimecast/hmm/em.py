@@ -28,7 +28,7 @@ class Options(NamedTuple):
     """Whether every third iteration starts from an extrapolation, if that is no worse."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Run:
     """EM from one start."""
 
@@ -90,11 +90,12 @@ class _Stack:
     def judge(self, objectives: list[float]) -> tuple[list[int], list[int]]:
         """Record the objectives of the iterate. Return the runs that lost, and those that go on."""
         # A small gain from an extrapolation says nothing of convergence.
-        tol, lost, going = -math.inf if self.step_lengths else self.options.tol, [], []
+        options, tentative, lost, going = self.options, self.tentative, [], []
+        tol = -math.inf if self.step_lengths else options.tol
         for n, run in enumerate(self.runs):
-            if not run.accepts(objectives[n], self.tentative[n], tol):
+            if not run.accepts(objectives[n], tentative[n], tol):
                 lost.append(n)
-            if run.is_going(self.options):
+            if run.is_going(options):
                 going.append(n)
         if self.step_lengths:
             self._adapt_longest_steps(lost)
@@ -103,7 +104,7 @@ class _Stack:
     def _adapt_longest_steps(self, lost: list[int]) -> None:
         for n, (run, length) in enumerate(zip(self.runs, self.step_lengths, strict=True)):
             if n in lost:
-                run.longest_step = max(length / _STEP_FACTOR, 2)
+                run.longest_step = max(length / _STEP_FACTOR, 2.0)
             elif length == run.longest_step:
                 run.longest_step *= _STEP_FACTOR
         self.step_lengths = []
@@ -139,9 +140,10 @@ class _Stack:
         )
         if going:
             held = self.values, self.plain, self.accepted, *self.path
-            self.values, self.plain, self.accepted, *self.path = (
-                stacks.take(each, size, going) for each in held
-            )
+            # Most of these are the same iterate.
+            distinct = {id(each): each for each in held}
+            taken = {key: stacks.take(each, size, going) for key, each in distinct.items()}
+            self.values, self.plain, self.accepted, *self.path = (taken[id(each)] for each in held)
 
     def extrapolate(self, fitted: Parameters) -> None:
         """Replace every third iterate by the point that it and the two before lead to."""

@@ -19,7 +19,7 @@ from regimecast.hmm.parameters import Values, reordered
 from regimecast.hmm.search import best_run, pilot_of, rank_key
 from regimecast.hmm.sequences import Sequences
 from regimecast.hmm.sharding import Sharding
-from regimecast.hmm.starts import informed_starts
+from regimecast.hmm.starts import Starts
 
 # A fit holds a few copies of the parameters for each start.
 _COPIES_OF_PARAMETERS = 8
@@ -137,8 +137,9 @@ def _run(task: FitTask, is_named: bool) -> Run:
     start = model.within_bounds(start, options.params)
     if task.searches:
         pilot, blank = pilot_of(data), model.with_values(start)
-        starts = informed_starts(blank, pilot, missing, task.n_init, is_named, task.new_rng())
-        start, run = best_run(model, starts, pilot, options)
+        starts = Starts(blank, pilot, missing, task.new_rng())
+        guessed = starts.guessed(task.n_init, is_named)
+        start, run = best_run(model, guessed, starts.varied, pilot, options)
         if pilot is data and task.monitor is None and task.sharding is None:
             return run
         # A caller's monitor sees the winning run again from its beginning.

@@ -1,7 +1,7 @@
 """Multi-start EM, with the same result on any number of threads."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,14 +12,20 @@ from regimecast.hmm.parameters import Values
 from regimecast.hmm.sequences import Sequences
 from regimecast.hmm.sharding import thread_count
 
+Vary = Callable[[Values, int], list[Values]]
+"""Returns so many starts near these values."""
+
 PILOT_ROWS = 100_000
 _EXCERPT_ROWS = 500
-_SCREENING_STEPS, _ROUND_STEPS = 16, 31
+_SCREENING_STEPS, _ROUND_STEPS = 13, 19
 _CONTENDERS = 3
+# The leader is varied so many times, unless half the runs are within this many nats a row of it.
+_VARIATIONS, _NEAR = 2, 1e-3
+_VARIED_SHARE = 2 / 3
 # Up to this size a run is cheap, and twice as many contend.
-_SMALL_CELLS = 64_000
+_SMALL_CELLS = 32_000
 # A run stays in the race while so many times its latest gain would put it first.
-_PATIENCE, _PACE_ITERATIONS = 100, 13
+_PATIENCE, _PACE_ITERATIONS = 20, 13
 # A stack saves the interpreter's time. Beyond this size that is nothing, and it leaves the cache.
 _STACK_CELLS = 2**19
 # With smaller tables, threads spend their time waiting for the interpreter.
@@ -45,22 +51,37 @@ def stack_size(model: Model, data: Sequences, count: int) -> int:
 
 
 def best_run(
-    model: Model, starts: Sequence[Values], data: Sequences, options: Options
+    model: Model, starts: Sequence[Values], vary: Vary, data: Sequences, options: Options
 ) -> tuple[Values, Run]:
-    """Screen every start, then race the most promising. Return the best start, and its run."""
-    runs = [Run(start) for start in starts]
-    is_small = data.rows * model.cells_per_row <= _SMALL_CELLS
-    width, contenders, e_steps = _CONTENDERS * (2 if is_small else 1), runs, _SCREENING_STEPS
-    while contenders:
-        _advance(model, contenders, data, options, e_steps)
-        keys = [rank_key(model, run) for run in runs]
-        best, *others = sorted(range(len(runs)), key=keys.__getitem__)[:width]
+    """Race the starts, and then variations on the leader. Return the best start, and its run."""
+    count, is_small = len(starts), data.rows * model.cells_per_row <= _SMALL_CELLS
+    width = _CONTENDERS * (2 if is_small else 1)
+    variations = _VARIATIONS if min(count, model.states, options.n_iter + 1) > 1 else 0
+    starts, runs, keys = list(starts), list[Run](), dict[int, tuple[bool, float]]()
+    racing: list[int] = []
+    while racing or len(runs) < len(starts):
+        newcomers = range(len(runs), len(starts))
+        runs += [Run(starts[n]) for n in newcomers]
+        racing += newcomers
+        e_steps = _SCREENING_STEPS if newcomers else _ROUND_STEPS
+        _advance(model, [runs[n] for n in racing], data, options, e_steps)
+        keys |= {n: rank_key(model, runs[n]) for n in racing}
+        best, *others = sorted(keys, key=keys.__getitem__)[:width]
         rivals = [
             n for n in others if keys[n][0] == keys[best][0] and _may_pass(runs[n], runs[best])
         ]
-        contenders = [runs[n] for n in (best, *rivals) if runs[n].is_going(options)]
-        e_steps = _ROUND_STEPS
+        racing = [n for n in (best, *rivals) if runs[n].is_going(options)]
+        variations = 0 if _agree(list(keys.values()), data.rows) else variations
+        if variations:
+            starts += vary(runs[best].values, math.ceil(_VARIED_SHARE * count))
+            variations -= 1
     return starts[best], runs[best]
+
+
+def _agree(keys: list[tuple[bool, float]], rows: int) -> bool:
+    """Say whether half of the runs are at the leader's peak, so that others are unlikely."""
+    has_collapsed, least = min(keys)
+    return 2 * sum(key < (has_collapsed, least + _NEAR * rows) for key in keys) >= max(len(keys), 4)
 
 
 def _may_pass(run: Run, leader: Run) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import gammaln
 
 from regimecast.arrays import Indices, Mask, Matrix, Vector
 from regimecast.errors import RegimecastError
@@ -40,6 +41,16 @@ class Units(NamedTuple):
 
     def standardise(self, columns: Matrix) -> Matrix:
         return np.ascontiguousarray((columns - self.means[:, None]) / self.scales[:, None])
+
+
+class Counts(NamedTuple):
+    """What each iteration needs of counts. The first two have shape (features, rows)."""
+
+    values: Matrix
+    """With 0 for a missing one."""
+    seen: Matrix
+    log_factorials: Vector
+    """Summed over each row."""
 
 
 @dataclass(eq=False)
@@ -109,6 +120,13 @@ class Sequences:
         """As `groups`, but each state sees only those complete rows that it may emit."""
         assert self.forbidden is not None
         return [only_allowed(group, self.forbidden) for group in self.groups]
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The rows as counts."""
+        seen = ~np.isnan(self.columns)
+        counts = np.where(seen, self.columns, 0)
+        return Counts(counts, seen.astype(np.float64), gammaln(counts + 1).sum(axis=0))
 
     def units_of(self, covariates: Matrix) -> Units:
         """Measure shape (covariates, rows), by this data's weights. A constant has a scale of 1."""

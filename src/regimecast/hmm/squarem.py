@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regimecast.hmm.parameters import Kind, Parameters, Values
+from regimecast.kernels.extrapolation import leap
 
 # Steps in these have no unit, so their length does not depend on the data's scale.
 _MEASURED = (Kind.PROBABILITIES, Kind.POSITIVE)
@@ -17,20 +18,18 @@ def extrapolate(
 
     A length of 1 gives the last iterate, and none is above its entry in `longest`.
     """
-    order = sorted(parameters.items(), key=lambda item: item[1].kind not in _MEASURED)
-    blocks, measured = [], 0
-    for name, each in order:
-        points = each.unconstrained(np.array([values[name] for values in path]))
-        blocks.append(points.reshape(3, len(longest), -1))
-        measured += blocks[-1].shape[2] if each.kind in _MEASURED else 0
-    first, second, third = np.concatenate(blocks, axis=2)
-    change = second - first
-    curvature = third - second - change
-    r, v = change[:, :measured], curvature[:, :measured]
-    lengths = np.minimum(np.fmax(np.sqrt(np.vecdot(r, r) / np.vecdot(v, v)), 1), longest)
-    column = lengths[:, None]
-    reached, values, start = first + column * (2 * change + column * curvature), {}, 0
-    for (name, each), block in zip(order, blocks, strict=True):
-        own, start = reached[:, start : start + block.shape[2]], start + block.shape[2]
-        values[name] = each.constrained(own, path[-1][name])
+    blocks, measured, size = [], 0, len(longest)
+    for name, each in parameters.items():
+        points = each.unconstrained(np.array([path[0][name], path[1][name], path[2][name]]))
+        if each.kind in _MEASURED:
+            blocks.insert(0, (name, points.reshape(3, size, -1)))
+            measured += points.size // (3 * size)
+        else:
+            blocks.append((name, points.reshape(3, size, -1)))
+    joined, lengths = np.concatenate([block for _, block in blocks], axis=2), np.array(longest)
+    leap(joined, measured, lengths)
+    values, end = {}, 0
+    for name, block in blocks:
+        first, end = end, end + block.shape[2]
+        values[name] = parameters[name].constrained(joined[0, :, first:end], path[2][name])
     return values, lengths.tolist()

@@ -1,12 +1,15 @@
 """Informed starts for EM. Each comes from a different guess of the state of every row."""
 
+import itertools
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from regimecast.arrays import Indices, Matrix, Vector
+from regimecast.arrays import Floats, Indices, Mask, Matrix, Vector
 from regimecast.hmm import stacks
 from regimecast.hmm.model import Model
 from regimecast.hmm.parameters import Values
@@ -14,42 +17,63 @@ from regimecast.hmm.search import stack_size
 from regimecast.hmm.sequences import Sequences
 from regimecast.kernels import kmeans
 
-_SMOOTHING = 0.1
-"""The share of each row that goes to the other states, so that none starts empty or too sure."""
+_SMOOTHING = np.array([0.1, 0.01])
+"""The share of each row that goes to the other states, so that none starts empty or too sure.
+
+Starts take these in turn: the first suits states that overlap, and the second narrow ones.
+"""
 _CLIP_AT = 4.0
 _ROWS_TO_CLUSTER = 1500
+_LEVEL, _SIZE, _VOLATILITY, _TIME = range(4)
+_WIDEST_CUT = 1.4
 
 
-def informed_starts(
-    blank: Model,
-    data: Sequences,
-    names: Sequence[str],
-    count: int,
-    is_named: bool,
-    rng: np.random.Generator,
-) -> list[Values]:
-    """Return starts that differ from `blank` in the parameters of these names."""
-    states, size, starts = blank.states, stack_size(blank, data, count), list[Values]()
-    letters = "".join(blank.parameters[name].letter for name in names)
-    # Where the caller has told the states apart, it matters which one a guess goes to.
-    guesses = (
-        rng.permutation(states)[labels] if is_named and n > 3 else labels
-        for n, labels in enumerate(islice(_guesses(data, states, rng), count))
-    )
-    while batch := list(islice(guesses, size)):
-        membership = (np.arange(states)[:, None] == np.array(batch)[:, None]) + _SMOOTHING / states
-        if data.forbidden is not None:
-            membership *= ~data.forbidden
-        membership *= data.row_weights() / membership.sum(axis=1, keepdims=True)
-        stack = blank.with_values(stacks.join([blank.values] * len(batch)))
-        matrices = np.concatenate([_transition_matrix(labels, states) for labels in batch])
-        guessed = stack.transition.initial_values(matrices, data.rows)
-        guessed |= stack.emission.initial_values(
-            data, membership.reshape(-1, data.rows), letters, rng
+@dataclass
+class Starts:
+    """Makes starts that differ from `blank` in the parameters of these `names`."""
+
+    blank: Model
+    data: Sequences
+    names: Sequence[str]
+    rng: np.random.Generator
+
+    def guessed(self, count: int, is_named: bool) -> list[Values]:
+        """Return starts from the data alone."""
+        states, rng = self.blank.states, self.rng
+        # Where the caller has told the states apart, it matters which one a guess goes to.
+        guesses = (
+            rng.permutation(states)[labels] if is_named and n > 3 else labels
+            for n, labels in enumerate(_guesses(self.data, states, rng))
         )
-        values = stack.values | {name: guessed[name] for name in names if name in guessed}
-        starts += [stacks.take(values, len(batch), [n]) for n in range(len(batch))]
-    return starts
+        return self._from((np.arange(states)[:, None] == each for each in guesses), count)
+
+    def varied(self, values: Values, count: int) -> list[Values]:
+        """Return starts that each move one state of a fit to where another was."""
+        # A sequence of no weight has no posterior.
+        posterior = np.fmax(self.blank.with_values(values).smooth(self.data)[1].T, 1e-12)
+        return self._from(_merged_and_split(posterior, self.data, self.rng), count)
+
+    def _from(self, guesses: Iterator[Matrix | Mask], count: int) -> list[Values]:
+        """Fit each guess of the rows' states, shape (states, rows), by one M-step."""
+        blank, data, names, states = self.blank, self.data, self.names, self.blank.states
+        letters = "".join(blank.parameters[name].letter for name in names)
+        size, starts = stack_size(blank, data, count), list[Values]()
+        while batch := list(islice(guesses, min(size, count - len(starts)))):
+            membership = np.array(batch, dtype=np.float64)
+            matrices = _smoothed_shares(membership[..., :-1] @ membership[..., 1:].mT)
+            smoothing = _SMOOTHING.take(len(starts) + np.arange(len(batch)), mode="wrap")
+            membership += smoothing[:, None, None] / states
+            if data.forbidden is not None:
+                membership *= ~data.forbidden
+            membership *= data.row_weights() / membership.sum(axis=1, keepdims=True)
+            stack = blank.with_values(stacks.join([blank.values] * len(batch)))
+            guessed = stack.transition.initial_values(matrices.reshape(-1, states), data.rows)
+            guessed |= stack.emission.initial_values(
+                data, membership.reshape(-1, data.rows), letters, self.rng
+            )
+            values = stack.values | {name: guessed[name] for name in names if name in guessed}
+            starts += [stacks.take(values, len(batch), [n]) for n in range(len(batch))]
+        return starts
 
 
 def standardised(data: Sequences) -> Matrix:
@@ -95,13 +119,45 @@ def _guesses(data: Sequences, states: int, rng: np.random.Generator) -> Iterator
         yield clusters(points * rng.random((data.features, 1)), states, rng)
 
 
+def _merged_and_split(
+    posterior: Matrix, data: Sequences, rng: np.random.Generator
+) -> Iterator[Matrix]:
+    """Free a state by sharing out its rows, and give it part of another's (Ueda and others, 2000).
+
+    That part stands out by level, by size, by local volatility or by time.
+    """
+    points, states = standardised(data), len(posterior)
+    for n in itertools.count(int(rng.integers(states))):
+        freed, (place, extent, cut) = n % states, rng.random(3).tolist()
+        membership = posterior.copy()
+        membership[freed] = 0
+        membership /= membership.sum(axis=0)
+        ends = membership.sum(axis=1).cumsum()
+        split = membership[ends.searchsorted((1 - place) * ends[-1])]
+        weights, trait = split / split.sum(), (n + n // math.lcm(states, 4)) % 4
+        if trait == _TIME:
+            key = np.abs(np.arange(data.rows) - extent * data.rows)
+        else:
+            key = points[rng.integers(data.features)]
+        if trait in (_SIZE, _VOLATILITY):
+            key = _smoothed(
+                np.abs(key - weights @ key), int(3 * 20**extent) if trait == _VOLATILITY else 1
+            )
+        # The part lies beyond a random z-score, on either side.
+        key, z = key - weights @ key, _WIDEST_CUT * (2 * cut - 1)
+        membership[freed] = split * (z * key > z * z * math.sqrt(weights @ key**2))
+        split -= membership[freed]
+        yield membership
+
+
 def _by_temporal_context(
     points: Matrix, states: int, rng: np.random.Generator, window: int = 1
 ) -> Indices:
     """Join small clusters that have like neighbours in time, as the modes of one state do."""
     count = min(int(rng.integers(2, 5)) * states, states + 24)
     small = clusters(points, count, rng)
-    neighbours = np.hstack([_transition_matrix(each, count) for each in (small, small[::-1])])
+    pairs = np.bincount(small[:-1] * count + small[1:], minlength=count**2).reshape(count, count)
+    neighbours = np.hstack([_smoothed_shares(pairs), _smoothed_shares(pairs.T)])
     return clusters(_smoothed(np.sqrt(neighbours).T.take(small, axis=1), window), states, rng)
 
 
@@ -117,7 +173,7 @@ def _by_rank(values: Vector, shares: Vector) -> Indices:
     return np.searchsorted(np.sort(keys)[ranks], keys, "right")
 
 
-def _transition_matrix(labels: Indices, states: int) -> Matrix:
-    pairs = np.bincount(labels[:-1] * states + labels[1:], minlength=states**2)
-    counts = pairs.reshape(states, states) + 1 / states
-    return np.asarray(0.95 * counts / counts.sum(axis=1, keepdims=True) + 0.05 / states)
+def _smoothed_shares(pairs: Floats | Indices) -> Floats:
+    """Turn counts of moves into transition matrices with no zero."""
+    counts = pairs + 1 / (states := pairs.shape[-1])
+    return np.asarray(0.95 * counts / counts.sum(axis=-1, keepdims=True) + 0.05 / states)

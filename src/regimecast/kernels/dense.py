@@ -146,7 +146,8 @@ def _forward(
 @helper
 def _scale_for(total: float) -> tuple[float, int]:
     """Return the power of two that takes a total to between 1 and 2, and its exponent."""
-    exponent = 1023 - (np.float64(total).view(np.int64) >> 52 & 2047)
+    bits: int = np.float64(total).view(np.int64)  # type: ignore[assignment]
+    exponent = 1023 - (bits >> 52 & 2047)
     return np.int64(exponent + 1023 << 52).view(np.float64), exponent
 
 

@@ -170,7 +170,7 @@ def _smooth_in_logs(chain: Chain, table: Matrix, bounds: Indices, weights: Vecto
     starts, flows = np.zeros(len(chain.start)), np.zeros(probabilities.shape)
     data = _emitters(chain), table, bounds, weights
     logspace.backward(
-        sources, targets, *_logs(probabilities), *data, log_filtered, log_densities, starts, flows
+        sources, targets, _logs(probabilities)[0], *data, log_filtered, log_densities, starts, flows
     )
     if not isinstance(chain.transitions, SparseTransitions):
         counts, flows = flows[0], np.zeros(chain.transitions.shape)

@@ -140,10 +140,9 @@ class LocationScale(Emission):
         """Return the new means, and the covariances about them in the caller's shape."""
         means, covariances, layout = self.normals.means, self.normals.covariances, self.layout
         moved, stretched = np.empty(means.shape), np.empty(covariances.shape)
+        sums = statistics[0], statistics[1], statistics[2], statistics[3]
         rules = "m" in params, layout.sharing, layout.is_spherical
-        gaussian.m_step(
-            means, covariances, *statistics[:4], *self.added_sums, *rules, moved, stretched
-        )
+        gaussian.m_step(means, covariances, *sums, *self.added_sums, *rules, moved, stretched)
         return moved, self.above_floor(stretched)
 
     def above_floor(self, covariances: Floats) -> Floats:

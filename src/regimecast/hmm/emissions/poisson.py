@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaln, pdtr
+from scipy.special import pdtr
 
 from regimecast.arrays import Floats, Indices, Matrix, Vector
 from regimecast.errors import RegimecastError
 from regimecast.hmm.checks import spread_over
-from regimecast.hmm.emissions.base import Emission, check_counts
+from regimecast.hmm.emissions.base import Accumulate, Emission, check_counts
 from regimecast.hmm.estimator import BaseHMM
 from regimecast.hmm.parameters import Kind, Parameter, Parameters, Values
 from regimecast.hmm.parts import Sums
@@ -42,14 +42,25 @@ class Poisson(Emission):
     def is_stackable(self) -> bool:
         return True
 
+    def evaluate(self, data: Sequences) -> tuple[Matrix, Accumulate]:
+        counts, seen, log_factorials = data.counts
+        # One product serves the three terms, as NumPy is slow with a matrix of one column.
+        factors = np.hstack([np.log(self.rates), -self.rates, np.full((len(self.rates), 1), -1.0)])
+        is_observed = data.gaps is None or data.gaps < data.features
+
+        def accumulate(posterior: Matrix) -> tuple[Vector, Sums]:
+            return posterior.sum(axis=1, where=is_observed), (
+                posterior @ counts.T,
+                posterior @ seen.T,
+            )
+
+        return factors @ np.vstack([counts, seen, log_factorials]), accumulate
+
     def log_density(self, X: Matrix) -> Matrix:
-        seen, counts = _observed(X)
-        table = np.log(self.rates) @ counts - self.rates @ seen
-        return np.asarray(np.subtract(table, gammaln(counts + 1).sum(axis=0), table))
+        return self.evaluate(Sequences.of(X, None, self.states))[0]
 
     def statistics(self, X: Matrix, posterior: Matrix) -> Sums:
-        seen, counts = _observed(X)
-        return posterior @ counts.T, posterior @ seen.T
+        return self.evaluate(Sequences.of(X, None, self.states))[1](posterior)[1]
 
     def m_step(self, statistics: Sums, params: str) -> Values:
         totals, rows = (each.reshape(-1, self.states, self.features) for each in statistics)
@@ -80,12 +91,6 @@ class Poisson(Emission):
         counts, rates = data.columns, self.rates[..., None]
         below = np.where(counts > 0, pdtr(np.maximum(counts - 1, 0), rates), 0)
         return np.asarray(below + rng.random(counts.shape) * (pdtr(counts, rates) - below))
-
-
-def _observed(X: Matrix) -> tuple[Matrix, Matrix]:
-    """Return which cells were observed, and the counts with 0 for the rest, as columns."""
-    seen = ~np.isnan(X.T)
-    return seen.astype(np.float64), np.where(seen, X.T, 0)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
