@@ -17,15 +17,17 @@ Vary = Callable[[Values, int], list[Values]]
 
 PILOT_ROWS = 100_000
 _EXCERPT_ROWS = 500
-_SCREENING_STEPS, _ROUND_STEPS = 13, 19
-_CONTENDERS = 3
-# The leader is varied so many times, unless half the runs are within this many nats a row of it.
-_VARIATIONS, _NEAR = 2, 1e-3
-_VARIED_SHARE = 2 / 3
+# Whole cycles of extrapolation, and a step to judge the last.
+_ROUND_STEPS = 13
+_CONTENDERS = 5
 # Up to this size a run is cheap, and twice as many contend.
 _SMALL_CELLS = 32_000
 # A run stays in the race while so many times its latest gain would put it first.
-_PATIENCE, _PACE_ITERATIONS = 20, 13
+_PATIENCE, _PACE_ITERATIONS = 10, 7
+# So many rounds each add variations on the leader, in this proportion to the starts.
+_VARIED_ROUNDS, _VARIED_SHARE = 2, 2 / 3
+# Runs within so many nats a row of each other are taken to be on one peak.
+_NEAR = 1e-3
 # A stack saves the interpreter's time. Beyond this size that is nothing, and it leaves the cache.
 _STACK_CELLS = 2**19
 # With smaller tables, threads spend their time waiting for the interpreter.
@@ -56,15 +58,14 @@ def best_run(
     """Race the starts, and then variations on the leader. Return the best start, and its run."""
     count, is_small = len(starts), data.rows * model.cells_per_row <= _SMALL_CELLS
     width = _CONTENDERS * (2 if is_small else 1)
-    variations = _VARIATIONS if min(count, model.states, options.n_iter + 1) > 1 else 0
+    variations = _VARIED_ROUNDS if count > 1 and model.states > 1 and options.n_iter else 0
     starts, runs, keys = list(starts), list[Run](), dict[int, tuple[bool, float]]()
     racing: list[int] = []
     while racing or len(runs) < len(starts):
         newcomers = range(len(runs), len(starts))
         runs += [Run(starts[n]) for n in newcomers]
         racing += newcomers
-        e_steps = _SCREENING_STEPS if newcomers else _ROUND_STEPS
-        _advance(model, [runs[n] for n in racing], data, options, e_steps)
+        _advance(model, [runs[n] for n in racing], data, options, _ROUND_STEPS)
         keys |= {n: rank_key(model, runs[n]) for n in racing}
         best, *others = sorted(keys, key=keys.__getitem__)[:width]
         rivals = [
