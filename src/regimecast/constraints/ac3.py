@@ -37,12 +37,13 @@ def ac3(problem: Problem, domains: Mask | None = None, changed: int | None = Non
         index = int(stale.argmax())
         constraint = problem.constraints[index]
         scope = np.asarray(constraint.scope)
-        before = domains[scope]
+        before = domains.take(scope, axis=0)
         after = constraint.supported(before)
         if not _any_by_row(after).all():
             return None
-        domains[scope] = after
-        stale |= problem.scopes[:, scope[_any_by_row(before != after)]].any(axis=1)
+        if len(changes := np.flatnonzero(before != after)):
+            domains[scope] = after
+            stale |= problem.scopes.take(scope[changes // domains.shape[1]], axis=1).any(axis=1)
         stale[index] = False
     return domains
 

@@ -284,8 +284,10 @@ def _parsed(dates: ArrayLike | pd.Index) -> pd.DatetimeIndex:
     if isinstance(dates, np.ndarray) and dates.dtype.kind == "M" and dates.ndim == 1:
         return pd.DatetimeIndex(dates)  # a daily refit would spend a tenth of its time below
     try:
-        given = dates if isinstance(dates, pd.Index) else pd.Index(np.asarray(dates))
-        return pd.DatetimeIndex(pd.to_datetime(given, format="ISO8601", cache=False))
+        given = dates if isinstance(dates, pd.Index) else np.asarray(dates)
+        if given.dtype.kind == "M":
+            return pd.DatetimeIndex(given)
+        return pd.DatetimeIndex(pd.to_datetime(pd.Index(given), format="ISO8601", cache=False))
     except (TypeError, ValueError):
         raise RegimecastError("dates must hold dates, such as 2020-01-31") from None
 
@@ -293,7 +295,7 @@ def _parsed(dates: ArrayLike | pd.Index) -> pd.DatetimeIndex:
 def _dates(index: object, rows: int) -> pd.Index:
     if not isinstance(index, pd.DatetimeIndex):
         return pd.RangeIndex(rows)
-    if len(index) != rows or (index[1:] < index[0]).any():
+    if len(index) != rows or (index.values < index.values[0]).any():
         raise RegimecastError(f"there must be a date for each of the {rows} rows, oldest first")
     return index
 

@@ -131,9 +131,10 @@ class NearObserved(Rule):
     within: int = 1
 
     def _clause(self, window: Window) -> Clause:
-        symbols = window.symbols()[:, None]
-        near = np.abs(np.arange(len(window.names)) - symbols) <= self.within
-        return Clause(allowed=near | (symbols == UNOBSERVED))
+        symbols, states = window.symbols(), np.arange(len(window.names))
+        # Long rows are quicker to work on than short ones.
+        near = np.abs(states[:, None] - symbols) <= self.within
+        return Clause(allowed=(near | (symbols == UNOBSERVED)).T)
 
 
 @dataclass(frozen=True)

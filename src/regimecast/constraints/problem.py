@@ -7,14 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from regimecast.arrays import Mask
+from regimecast.arrays import Indices, Mask
 
 
 class Constraint(Protocol):
     """A condition on some of the variables."""
 
     @property
-    def scope(self) -> Sequence[int]:
+    def scope(self) -> Sequence[int] | Indices:
         """The variables that it reads, each once."""
         ...
 

@@ -76,13 +76,15 @@ class Reduction:
         `removed` is "state" (from every day), "days" (a state from some days), "move",
         "emission" (a symbol from one state) or "symbol" (from every state).
         """
-        conceded = _conceded(joined(self.rules, self.window), self.budget)
         clause = joined([], self.window)
         before = replace(self, allowed=clause.allowed, moves=clause.moves)
         rows = [] if self.window.observed is None else list(_unseen_symbols(before))
         for rule in self.rules:
             clause &= rule.clause(self.window)
-            after = _solved(clause, conceded, self.rules, self.window, self.budget)
+            # Any move that was conceded is among those that are permitted.
+            after = _solved(clause, self.permitted, self.rules, self.window, self.budget)
+            if after is None:
+                raise explain(self.rules, self.window, self.budget)
             rows += [{"rule": str(rule), **row} for row in _removals(before, after)]
             before = after
         return pd.DataFrame(rows, columns=_RECORD_COLUMNS).astype({"days": "Int64"})
@@ -109,7 +111,14 @@ def reduce(rules: Sequence[Rule], window: Window, budget: int = BUDGET) -> Reduc
     [True, False]
     """
     clause = joined(rules, window)
-    reduction = _solved(clause, _conceded(clause, budget), rules, window, budget)
+    if not rules and len(window) > 1:
+        return Reduction(clause.allowed, clause.moves, clause.moves, True, rules, window, budget)
+    # The preferred moves are nearly always enough, and finding which others to concede is slow.
+    reduction = _solved(clause, np.zeros_like(clause.moves), rules, window, budget)
+    if reduction is None or not (reduction.complete or clause.preferred.all()):
+        reduction = _solved(clause, _conceded(clause, budget), rules, window, budget)
+    if reduction is None:
+        raise explain(rules, window, budget)
     if not reduction.complete:
         warnings.warn(
             f"the search used up its {budget:,} trials, and keeps whatever it has not disproved",
@@ -121,11 +130,11 @@ def reduce(rules: Sequence[Rule], window: Window, budget: int = BUDGET) -> Reduc
 
 def _solved(
     clause: Clause, conceded: Mask, rules: Sequence[Rule], window: Window, budget: int
-) -> Reduction:
+) -> Reduction | None:
     firm = replace(clause, moves=clause.moves & (clause.preferred | conceded))
     region = solve(firm.problem, budget)
     if region is None:
-        raise explain(rules, window, budget)
+        return None
     moves = firm.walk.moves(region.domains)
     return Reduction(region.domains, moves, firm.moves, region.proved, rules, window, budget)
 

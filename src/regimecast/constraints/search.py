@@ -73,7 +73,7 @@ def cases(problem: Problem, budget: int = BUDGET, covered: Mask | None = None) -
             yield Region(domains, proved=variable is None)
             continue
         budget -= 1
-        trial, others = _split(domains, variable)
+        trial, others = _split(domains, variable, covered)
         pending += [(others, variable), (trial, variable)]
 
 
@@ -84,9 +84,12 @@ def _tightest(domains: Mask, variables: Indices) -> int | None:
     return int(variables[undecided][sizes[undecided].argmin()]) if undecided.any() else None
 
 
-def _split(domains: Mask, variable: int) -> tuple[Mask, Mask]:
-    """Return the domains with the variable fixed at its first value, and without that value."""
-    trial, others = domains.copy(), domains.copy()
-    others[variable, domains[variable].argmax()] = False
+def _split(domains: Mask, variable: int, covered: Mask | None) -> tuple[Mask, Mask]:
+    """Return the domains with the variable fixed at one value, and without that value."""
+    trial, others, values = domains.copy(), domains.copy(), domains[variable]
+    # A solution through values that none has used yet settles the most.
+    if covered is not None and (unused := values & ~covered[variable]).any():
+        values = unused
+    others[variable, values.argmax()] = False
     trial[variable] &= ~others[variable]
     return trial, others

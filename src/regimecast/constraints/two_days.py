@@ -95,9 +95,9 @@ class Support(Rule):
         symbols, states = window.symbols(), len(window.names)
         if symbols.max() >= states:
             raise RegimecastError("it needs symbols that are numbered like the states")
-        pairs = np.array([symbols[:-1], symbols[1:]])
-        counts = np.zeros((states, states), dtype=int)
-        np.add.at(counts, tuple(pairs[:, (pairs != UNOBSERVED).all(axis=0)]), 1)
+        is_seen = symbols != UNOBSERVED
+        pairs = (symbols[:-1] * states + symbols[1:])[is_seen[:-1] & is_seen[1:]]
+        counts = np.bincount(pairs, minlength=states**2).reshape(states, states)
         preferred = counts >= self.at_least
         preferred[:, np.argsort(-counts.sum(axis=0), kind="stable")[: self.spare]] = True
         return Clause(preferred=preferred)

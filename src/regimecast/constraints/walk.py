@@ -14,7 +14,7 @@ class Walk:
     """
 
     def __init__(self, chain: Chain, days: int) -> None:
-        self.scope = range(days)
+        self.scope, self._is_expanded = np.arange(days), chain.emitters is not None
         self._starts, self._states = chain.start > 0, chain.node_emitters()
         self._sources, self._targets, _ = as_sparse(chain.transitions)
         self._before = self._neighbours(self._targets, self._sources)
@@ -22,17 +22,18 @@ class Walk:
 
     def supported(self, domains: Mask) -> Mask:
         live = self._live(domains)
+        if not self._is_expanded:
+            return live
         # Nodes come in the order of their states.
         states, first_nodes = np.unique(self._states, return_index=True)
-        if len(states) == live.shape[1] == domains.shape[1]:
-            return live
         supported = np.zeros_like(domains)
         supported[:, states] = np.logical_or.reduceat(live, first_nodes, axis=1)
         return supported
 
     def moves(self, domains: Mask) -> Mask:
-        """Return the moves between states that some path within the domains makes."""
-        used = used_moves(self._sources, self._targets, self._live(domains))
+        """Return the moves between states that some path makes, within domains that it supports."""
+        live = self._live(domains) if self._is_expanded else domains
+        used = used_moves(self._sources, self._targets, live)
         moves = np.zeros((domains.shape[1],) * 2, dtype=bool)
         moves[self._states[self._sources[used]], self._states[self._targets[used]]] = True
         return moves
@@ -43,7 +44,7 @@ class Walk:
         return neighbours[offsets[node] : offsets[node + 1]]
 
     def _live(self, domains: Mask) -> Mask:
-        live = domains.take(self._states, axis=1)
+        live = domains.take(self._states, axis=1) if self._is_expanded else domains.copy()
         live[0] &= self._starts
         drop_unreached(*self._before, live, False)
         drop_unreached(*self._after, live, True)

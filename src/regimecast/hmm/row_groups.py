@@ -88,9 +88,11 @@ def group_rows(columns: Matrix, features: int, gaps: Indices | None) -> list[Row
 
 def only_allowed(group: RowGroup, forbidden: Mask) -> RowGroup:
     """Leave out the forbidden cells of a group of complete rows, if that pays."""
+    if group.missing is not None:
+        return group
     allowed = ~forbidden[:, group.rows]
     lengths = np.count_nonzero(allowed, axis=1)
-    if group.missing is not None or lengths.sum() > _FEW_ALLOWED * allowed.size:
+    if lengths.sum() > _FEW_ALLOWED * allowed.size:
         return group
     # Whole vectors spare each loop a slow tail. The added rows are forbidden, and so weigh nothing.
     lengths = np.minimum(lengths + -lengths % _VECTOR_ROWS, allowed.shape[1])

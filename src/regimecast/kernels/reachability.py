@@ -40,8 +40,9 @@ def used_moves(sources: Nodes, targets: Nodes, live: Mask) -> Mask:
 
 def _words(live: Mask) -> NDArray[np.uint64]:
     """Pack each node's rows 64 to a word."""
-    padded = np.pad(live, ((0, -len(live) % 64), (0, 0)))
-    return np.packbits(padded, axis=0).T.copy().view(np.uint64)
+    padded = np.zeros((live.shape[1], len(live) + -len(live) % 64), dtype=bool)
+    padded[:, : len(live)] = live.T
+    return np.packbits(padded, axis=1).view(np.uint64)
 
 
 @kernel

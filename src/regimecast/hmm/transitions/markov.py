@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import connected_components
 
-from regimecast.arrays import Matrix, Vector
+from regimecast.arrays import Indices, Matrix, Vector
 from regimecast.errors import RegimecastError
 from regimecast.hmm.attributes import HasAttributes, check_covariate_count
 from regimecast.hmm.dirichlet import Dirichlet
@@ -117,14 +117,18 @@ class ExtendedMarkov(Markov):
         return None if given.keys() >= self.parameters().keys() - {"startprob_"} else self.plain
 
 
-def stationary_distribution(matrix: Matrix) -> Vector:
-    """Return the probabilities that `matrix` leaves as they are."""
+def _recurrent_states(matrix: Matrix) -> Indices:
     _, groups = connected_components(matrix > 0, connection="strong")
     leaves_group = ((matrix > 0) & (groups[:, None] != groups)).any(axis=1)
     closed = np.setdiff1d(groups, groups[leaves_group])
     if len(closed) > 1:
         raise RegimecastError("there is no single long run: some states never reach the others")
-    kept = np.flatnonzero(groups == closed[0])
+    return np.flatnonzero(groups == closed[0])
+
+
+def stationary_distribution(matrix: Matrix) -> Vector:
+    """Return the probabilities that `matrix` leaves as they are."""
+    kept = np.arange(len(matrix)) if matrix.all() else _recurrent_states(matrix)
     flows = off_diagonal(matrix[np.ix_(kept, kept)])
     # State reduction (Grassmann, Taksar and Heyman) never subtracts, so rare switches stay exact.
     for last in range(len(kept) - 1, 0, -1):
