@@ -16,9 +16,9 @@ def cache_path(name: str) -> Path:
 
 
 def write_cache(path: Path, content: bytes) -> None:
-    """Write a file, making its folder first."""
+    """Write a file, making its folder first. Whoever reads it must allow for damage."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise RegimecastError(f"cannot write {path}: {error.strerror}") from error
-    write_atomically(path, content)
+    write_atomically(path, content, lasting=False)

@@ -42,8 +42,11 @@ def _obstacle(target: Path, inputs: Iterable[PathLike]) -> str | None:
     return None if os.access(target, os.W_OK) else "it is read-only"
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
-    """Leave either the whole new file or the old one, whatever interrupts the write."""
+def write_atomically(path: PathLike, content: str | bytes, lasting: bool = True) -> None:
+    """Leave either the whole new file or the old one, whatever interrupts the write.
+
+    A file that is not `lasting` may be damaged by a power cut, and spares the wait for the disk.
+    """
     check_output(path)
     target = Path(path).resolve()
     try:
@@ -52,8 +55,9 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
                 if target.exists():
                     shutil.copymode(target, partial)
                 stream.write(content.encode() if isinstance(content, str) else content)
-                stream.flush()
-                os.fsync(stream.fileno())
+                if lasting:
+                    stream.flush()
+                    os.fsync(stream.fileno())
             partial.replace(target)
     except OSError as error:
         raise RegimecastError(f"cannot write {path}: {error.strerror}") from error

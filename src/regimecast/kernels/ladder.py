@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from regimecast.arrays import Floats, Matrix, Vector
+from regimecast.kernels import simd
 from regimecast.kernels.compiling import helper, kernel
 
 # A constant count lets the compiler unroll the loops over states.
 STATES = 24
+_WIDTH, _ONE_END = (0,) * STATES, (0,)
 SPACING = 0.12
 GRID = -1.2 + SPACING * np.arange(STATES)
 LOWEST_MEAN = float(GRID[0] + 0.5 * SPACING)
@@ -60,10 +62,15 @@ def differentiate(
 
 
 @helper
+def within_grid(mean: float) -> float:
+    """Return the nearest mean that three states can share. `next_means` holds only such."""
+    return min(mean if mean > LOWEST_MEAN else LOWEST_MEAN, HIGHEST_MEAN)
+
+
+@helper
 def _locate(mean: float) -> tuple[int, float]:
     """Return the lowest of the three states that share a mean, and its offset in [0, 1)."""
-    inside = min(mean if mean > LOWEST_MEAN else LOWEST_MEAN, HIGHEST_MEAN)
-    place = (inside - LOWEST_MEAN) * (1 / SPACING)
+    place = (mean - LOWEST_MEAN) * (1 / SPACING)
     return int(place), place - int(place)
 
 
@@ -81,14 +88,6 @@ def transition_matrices(next_means: Matrix, noise: Matrix) -> Floats:
     return chances
 
 
-@helper
-def _product(first: Matrix, row: int, second: Matrix, column: int) -> float:
-    total = 0.0
-    for i in range(STATES):
-        total += first[row, i] * second[i, column]
-    return total
-
-
 @kernel
 def _forward(
     densities: Matrix,
@@ -99,20 +98,22 @@ def _forward(
     before_noise: Matrix,
     likelihoods: Vector,
 ) -> None:
+    zeros = simd.zeros(_WIDTH, _ONE_END)
     for t in range(len(likelihoods)):
         total = 0.0
         for i in range(STATES):
             total += predicted[t, i] * densities[i, t]
         likelihoods[t] = total
-        for i in range(STATES):
+        for turn in range(STATES):
+            i = turn % 6 * 4 + turn // 6  # neighbours would wait on each other's sums
             share = filtered[t, i] = predicted[t, i] * densities[i, t] * (1 / total)
             below, over = _locate(next_means[i, t])
             down, up = (1 - over) * (1 - over) / 2, over * over / 2
             before_noise[t, np.uint64(below)] += share * down
             before_noise[t, np.uint64(below + 1)] += share * (1 - down - up)
             before_noise[t, np.uint64(below + 2)] += share * up
-        for j in range(STATES):
-            predicted[t + 1, j] = _product(before_noise, t, noise, j)
+        spread = simd.times_matrix(simd.load(zeros, before_noise, t * STATES), noise, zeros)
+        simd.store(predicted, (t + 1) * STATES, spread)
 
 
 @kernel
@@ -128,10 +129,11 @@ def _backward(
     d_before_noise: Vector,
     d_filtered: Vector,
 ) -> None:
+    zeros = simd.zeros(_WIDTH, _ONE_END)
     for back in range(len(weights)):
         t = max(len(weights) - 1 - back, 0)  # an index that cannot be negative lets loops vectorise
-        for i in range(STATES):
-            d_before_noise[i] = _product(d_predicted, t + 1, transposed_noise, i)
+        later = simd.load(zeros, d_predicted, (t + 1) * STATES)
+        simd.store(d_before_noise, 0, simd.times_matrix(later, transposed_noise, zeros))
         mean = 0.0
         for i in range(STATES):
             below, over = _locate(next_means[i, t])
@@ -140,8 +142,8 @@ def _backward(
             up = over * (d_before_noise[np.uint64(below + 2)] - middle)
             d_filtered[i] = middle + ((1 - over) * down + over * up) / 2
             mean += filtered[t, i] * d_filtered[i]
-            free = LOWEST_MEAN < next_means[i, t] < HIGHEST_MEAN
-            d_means[i, t] = filtered[t, i] * (up - down) * (1 / SPACING) if free else 0.0
+            free = (next_means[i, t] > LOWEST_MEAN) & (next_means[i, t] < HIGHEST_MEAN)
+            d_means[i, t] = filtered[t, i] * (up - down) * (1 / SPACING) * free
         for i in range(STATES):
             d_logs[i, t] = filtered[t, i] * (d_filtered[i] - mean + weights[t])
             d_predicted[t, i] = d_logs[i, t] / predicted[t, i]

@@ -11,7 +11,7 @@ import numpy as np
 from regimecast.arrays import Floats, Indices, Matrix, Vector
 from regimecast.kernels.compiling import helper, kernel
 from regimecast.kernels.elementary import exp, log
-from regimecast.kernels.ladder import HIGHEST_MEAN, LOWEST_MEAN, SPACING
+from regimecast.kernels.ladder import SPACING, within_grid
 from regimecast.kernels.ladder_signals import (
     LARGEST_RETURN,
     LEVEL,
@@ -159,8 +159,7 @@ def advance_paths(
                     work[_STATE + i],
                     work[_SHOCK + i],
                 )
-                mean += work[_RESET + i] * (RESET_STATE - mean)
-                mean = min(mean if mean > LOWEST_MEAN else LOWEST_MEAN, HIGHEST_MEAN)
+                mean = within_grid(mean + work[_RESET + i] * (RESET_STATE - mean))
                 work[_STATE + i] = mean
                 work[VARIANCE * _LANES + i] = usual * exp(2 * (work[_VOLATILITY + i] + mean))
             for i in range(lanes):

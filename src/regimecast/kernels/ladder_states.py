@@ -11,6 +11,7 @@ import math
 from regimecast.arrays import Matrix, Vector
 from regimecast.kernels.compiling import helper, kernel
 from regimecast.kernels.elementary import exp, log
+from regimecast.kernels.ladder import within_grid
 
 PERSISTENCE, INTERCEPT, LEVERAGE, SIZE, SHOCK = range(5)
 MEAN, SCALE = SHOCK, SHOCK + 1
@@ -63,7 +64,7 @@ def evaluate(
         for t in range(bars.shape[1]):
             densities[i, t] = exp(max(peak - power * excess[i, t], -600.0))
         for t in range(bars.shape[1]):
-            next_means[i, t] = _mean_after(bars, t, state, shrink)
+            next_means[i, t] = within_grid(_mean_after(bars, t, state, shrink))
 
 
 @kernel
@@ -107,8 +108,8 @@ def backpropagate_means(bars: Matrix, states: Vector, d_means: Matrix, d_bars: M
 
 
 @kernel
-def follow_means(bars: Matrix, states: Vector, lowest: float, highest: float) -> None:
+def follow_means(bars: Matrix, states: Vector) -> None:
     """Fill in `states` from its first entry, with no transition noise."""
     for t in range(bars.shape[1]):
         mean = _mean_after(bars, t, states[t], math.exp(-states[t]))
-        states[t + 1] = min(max(mean, lowest), highest)
+        states[t + 1] = within_grid(mean)

@@ -25,7 +25,7 @@ class ObservedDynamics:
 
     def run(self, bars: Matrix, seen: Mask, predicted: Vector) -> ForwardPass:
         path = np.append(predicted, np.empty(len(seen)))
-        follow_means(bars, path, LOWEST_MEAN, HIGHEST_MEAN)
+        follow_means(bars, path)
         states, standard = path[:-1], bars.copy()
         standard[SHOCK] *= np.exp(-states)
         excess, densities, _ = self.emission.evaluate(standard)

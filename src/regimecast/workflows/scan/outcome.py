@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from regimecast.caches import cache_path
-from regimecast.documents import Format, digest, read_document, write_document
+from regimecast.caches import cache_path, write_cache
+from regimecast.documents import Format, digest, read_document
 from regimecast.errors import RegimecastError
 
 _KEPT_SECONDS = 30 * 86_400
@@ -95,4 +95,5 @@ class Outcomes:
     def keep(self, file: str, outcome: Outcome, earlier: Outcome | None) -> None:
         if earlier is None or (earlier.request, earlier.model) != (outcome.request, outcome.model):
             with suppress(RegimecastError):
-                write_document(self._folder / Path(file).name, _FORMAT.encode(outcome))
+                document = msgspec.json.encode(_FORMAT.encode(outcome))
+                write_cache(self._folder / Path(file).name, document)
