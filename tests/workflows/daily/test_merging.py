@@ -30,6 +30,15 @@ def test_bars_before_the_stored_ones_and_an_old_download_add_nothing():
     assert_frame_equal(merge(STORED, WHOLE[100:120]), STORED)
 
 
+@pytest.mark.parametrize("columns", [["volume"], ["open", "high", "low"]])
+def test_a_column_that_begins_after_the_stored_bars_is_taken_in(columns):
+    late = WHOLE.copy()
+    late.loc[: WHOLE.index[154], columns] = np.nan
+    stored = STORED.drop(columns=columns)
+    assert_frame_equal(merge(stored, late[140:]), late, check_exact=True)
+    assert_frame_equal(merge(stored, DOWNLOAD), WHOLE.drop(columns=columns), check_exact=True)
+
+
 def test_the_jitter_of_adjusted_prices_rewrites_nothing():
     assert_frame_equal(merge(STORED, DOWNLOAD * (1 + 1e-7))[:150], STORED, check_exact=True)
 

@@ -46,7 +46,7 @@ def loses_history(stored: pd.DataFrame, source: pd.DataFrame) -> bool:
 
 
 def _comparable(stored: pd.DataFrame, source: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Put both on one clock, with the stored columns and from the first stored date."""
+    """Put both on one clock and from the first stored date, with the same columns."""
     zone = pd.DatetimeIndex(source.index).tz
     if (zone is None) != (pd.DatetimeIndex(stored.index).tz is None):
         raise RegimecastError("only one of the source and the stored bars has a time zone")
@@ -59,7 +59,11 @@ def _comparable(stored: pd.DataFrame, source: pd.DataFrame) -> tuple[pd.DataFram
             f"the source shares no date with the stored bars, which end on {_last_day(stored)}: "
             "it must overlap them, so that a gap, a split or another symbol can be noticed"
         )
-    return stored, source.loc[stored.index[0] :, stored.columns]
+    # A column that the stored bars could have had was left out of them on purpose.
+    shared = source.loc[stored.index[0] : stored.index[-1]]
+    begins = source.loc[stored.index[-1] :].notna().any() & shared.isna().all()
+    columns = [name for name in source if name in stored or begins[str(name)]]
+    return stored.reindex(columns=columns), source.loc[stored.index[0] :, columns]
 
 
 def _overlap(stored: pd.DataFrame, source: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

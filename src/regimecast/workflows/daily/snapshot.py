@@ -83,7 +83,7 @@ class Snapshot(msgspec.Struct, frozen=True):
         own, zone = self.prices, pd.DatetimeIndex(prices.index).tz
         if zone and pd.DatetimeIndex(own.index).tz:
             own = own.tz_convert(zone)
-        return own.equals(prices.iloc[: len(own)])
+        return own.equals(prices.iloc[: len(own)].reindex(columns=own.columns))
 
 
 class Processed(NamedTuple):
