@@ -24,7 +24,7 @@ class Schedule:
     test: int = 0
     horizons: tuple[int, ...] = (1,)
     refit: int | None = None
-    """Bars between fits, counted from the first origin, or None for `growing_refits`."""
+    """Bars between fits, counted from the first origin, or None for ever longer waits."""
     window: int | None = None
     """The most bars that a fit may see."""
     seed: int = 0
@@ -111,7 +111,7 @@ def growing_refits() -> Iterator[int]:
 
 
 def _sparse_refits(first: int) -> Iterator[int]:
-    """Yield the bars at which the history has tripled, or has grown by six years."""
+    """Yield the bars at which the history has tripled, or has grown by 1,500 bars."""
     known = first + 1
     while True:
         yield known - 1

@@ -124,7 +124,7 @@ def scored_walk(
     schedule: Schedule,
     levels: tuple[float, ...] = RISK_LEVELS,
 ) -> tuple[Backtest, Mapping[str, RegimeRows]]:
-    """Walk each model once, for its scores and for any regimes that the schedule asks for."""
+    """Walk each model, for its scores and for any regimes that the schedule asks for."""
     run = record(market, models, schedule, levels)
     _report_failures(run, models.keys() - {LAST_CLOSE}, len(schedule.origins))
     strides = {horizon: schedule.origins_at(horizon).step for horizon in schedule.horizons}
