@@ -71,7 +71,7 @@ def measure(states: int, rows: int) -> Iterator[object]:
 
 
 def at_the_papers_size(iterations: int) -> Iterator[object]:
-    """Time a day's refit of 8 states of 10 normals on 600 bars of two indices, solver included."""
+    """Time a day's refit of 8 states of 10 normals on 600 bars of two indices."""
     prices, other = (each.load()[-604:] for each in (sp500, nasdaq))
     history = load_market(prices, companions={"NASDAQ": other}, closes_no_later=["NASDAQ"]).as_of(
         -1
@@ -81,8 +81,15 @@ def at_the_papers_size(iterations: int) -> Iterator[object]:
         each(**settings).fit(history, np.random.default_rng(0))
         for each in (Constrained, Unconstrained)
     ]
-    ruled, free = best_seconds(*(partial(f.model.fit, f.X, **f.known) for f in fits), rounds=9)
-    yield from (iterations, f"{1e3 * ruled:.1f}", f"{1e3 * free:.1f}", f"{ruled / free:.2f}")
+    alone = [
+        partial(copy.copy(f.model.estimator_).fit, f.X, allowed=f.model.reduction_.mask)
+        for f in fits
+    ]
+    whole = [partial(f.model.fit, f.X, **f.known) for f in fits]
+    times = best_seconds(*alone, *whole, rounds=25)
+    yield iterations
+    for ruled, free in (times[:2], times[2:]):
+        yield from (f"{1e3 * ruled:.1f}", f"{1e3 * free:.1f}", f"{ruled / free:.2f}")
 
 
 def main() -> None:
@@ -93,7 +100,8 @@ def main() -> None:
     keep_to_one_core()
     warnings.simplefilter("ignore", RegimecastWarning)
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    header = ["Iterations", "With rules, ms", "Without, ms", "Ratio"]
+    header = ["Iterations", "Baum-Welch, ms", "With no rules", "Ratio"]
+    header += ["With the solver, ms", "With no rules", "Ratio"]
     print_table(header, map(at_the_papers_size, (1, 5, 25, 100)))
     print(f"{ITERATIONS} iterations on {options.rows:,} rows. Under rules: the gain over our dense")
     print("fit with the solver included, and in brackets the solver's own time in ms.\n")

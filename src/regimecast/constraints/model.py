@@ -114,9 +114,11 @@ class ConstrainedHMM:
         if not reduction.moves.all() or hasattr(estimator, "transmat_"):
             estimator.transmat_ = _reduced(getattr(estimator, "transmat_", 1.0), reduction)
         estimator.init_params = ""
-        allowed = None if reduction.allowed.all() else reduction.allowed
         self.estimator_ = estimator.fit(
-            X, allowed=allowed, inputs=known.get("inputs"), regressors=known.get("regressors")
+            X,
+            allowed=reduction.mask,
+            inputs=known.get("inputs"),
+            regressors=known.get("regressors"),
         )
         self.reduction_ = reduction
         return self

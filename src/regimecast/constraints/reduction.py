@@ -61,6 +61,11 @@ class Reduction:
         """The states that survive on at least one day."""
         return np.asarray(self.allowed.any(axis=0))
 
+    @property
+    def mask(self) -> Mask | None:
+        """`allowed` as an estimator takes it: None if it rules nothing out."""
+        return None if self.allowed.all() else self.allowed
+
     def emissions(self) -> Mask:
         """Return which symbols each state may still emit, shape (states, symbols)."""
         observed = self.window.symbols()

@@ -91,14 +91,14 @@ def only_allowed(group: RowGroup, forbidden: Mask) -> RowGroup:
     if group.missing is not None:
         return group
     allowed = ~forbidden[:, group.rows]
-    lengths = np.count_nonzero(allowed, axis=1)
+    lengths = (places := allowed.cumsum(axis=1))[:, -1]
     if lengths.sum() > _FEW_ALLOWED * allowed.size:
         return group
     # Whole vectors spare each loop a slow tail. The added rows are forbidden, and so weigh nothing.
     lengths = np.minimum(lengths + -lengths % _VECTOR_ROWS, allowed.shape[1])
     states, longest = np.arange(len(allowed))[:, None], lengths.max()
-    members = np.argsort(~allowed, axis=1, kind="stable")[:, :longest]
+    members = np.argsort(~allowed, axis=1, kind="stable")[:, :longest].copy()
     columns = group.columns[0].take(members, axis=1).swapaxes(0, 1).copy()
-    cells = states * forbidden.shape[1] + np.arange(forbidden.shape[1])[group.rows][members]
-    slots = states * longest + np.maximum(allowed.cumsum(axis=1) - 1, 0)
+    cells = states * forbidden.shape[1] + np.arange(forbidden.shape[1])[group.rows].take(members)
+    slots = np.maximum(places, 1, out=places) + (states * longest - 1)
     return AllowedRows(columns, lengths, group.rows, cells=cells, slots=slots)

@@ -42,9 +42,11 @@ def test_the_study_scores_every_run_on_the_same_days(monkeypatch):
 def test_the_speed_claim_follows_the_times(times, verdict):
     models = ["constrained"] * 2 + ["unconstrained"] * 2
     timed = {"Baum-Welch, ms": [*times, 4, 4], "Viterbi, ms": [1, 1, 2, 2]}
+    timed["With the solver, ms"] = [6, 3, 4, 4]
     claim = _speed_claim(pd.DataFrame({"Model": models, "Iterations": [1, 5] * 2, **timed}))
     assert f"Baum-Welch that {verdict}" in claim
     assert "Viterbi that holds here: with the rules it takes 0.50 to 0.50 times" in claim
+    assert claim.endswith("refit takes 0.75 to 1.50 times as long.")
 
 
 def sessions(exchange, start="2017-01-20", end="2020-01-17"):

@@ -1,5 +1,6 @@
 """The direction of the DJIA's next close, from an HMM that rules and sentiment have reduced."""
 
+import copy
 import sys
 import time
 import warnings
@@ -36,6 +37,7 @@ _LEAST_BARS, _TEST_SHARE = 100, 0.2
 _MODELS = {"constrained": Constrained(), "unconstrained": Unconstrained()}
 _ITERATIONS = (1, 5, 25)
 _TIMED = {"Baum-Welch": "Baum-Welch, ms", "Viterbi": "Viterbi, ms"}
+_WHOLE_REFIT = "With the solver, ms"
 _TIMINGS = 7
 # Processor time leaves out other programs' work, but Windows counts it in steps of 16 ms.
 _TIMER = time.perf_counter if sys.platform == "win32" else time.process_time
@@ -184,7 +186,7 @@ def _by_iterations(calls: Calls, training: History, seed: int) -> Table:
             scores = _percentages(_scores(calls[run]))
             yield {"Iterations": count, "Model": model, **_milliseconds(fit), **scores}
 
-    note = "Times are for one day on the training window. Baum-Welch's includes the solver."
+    note = "Times are for one day on the training window. The solver comes before Baum-Welch."
     return Table("By Baum-Welch iterations a day", pd.DataFrame(rows()), note)
 
 
@@ -200,8 +202,10 @@ def _times_at_full_size(training: History, seed: int) -> Table:
 
 
 def _milliseconds(fit: DailyFit) -> dict[str, float]:
+    allowed = fit.model.reduction_.mask
     jobs: dict[str, Callable[[], object]] = {
-        _TIMED["Baum-Welch"]: partial(fit.model.fit, fit.X, **fit.known),
+        _TIMED["Baum-Welch"]: partial(copy.copy(fit.model.estimator_).fit, fit.X, allowed=allowed),
+        _WHOLE_REFIT: partial(fit.model.fit, fit.X, **fit.known),
         _TIMED["Viterbi"]: fit.model.inference(fit.X, **fit.known).decode,
     }
     with warnings.catch_warnings(action="ignore", category=RegimecastWarning):
@@ -214,7 +218,7 @@ def _milliseconds(fit: DailyFit) -> dict[str, float]:
 def _speed_claim(timed: pd.DataFrame) -> str:
     """Judge the claim that the reduction makes both algorithms faster, from this run's times."""
     times = timed.set_index(["Model", "Iterations"])
-    ratios = times.xs("constrained")[[*_TIMED.values()]] / times.xs("unconstrained")
+    ratios = times.xs("constrained") / times.xs("unconstrained")
     verdicts = []
     for algorithm, column in _TIMED.items():
         low, high = ratios[column].min(), ratios[column].max()
@@ -225,8 +229,11 @@ def _speed_claim(timed: pd.DataFrame) -> str:
             f"For {algorithm} that {verdict} here: with the rules it takes {low:.2f} to "
             f"{high:.2f} times as long as without."
         )
-    return " ".join(
-        ["The paper finds both algorithms faster after the reduction, at its own size.", *verdicts]
+    whole = ratios[_WHOLE_REFIT]
+    return (
+        f"The paper finds both algorithms faster after the reduction, at its own size. "
+        f"{' '.join(verdicts)} With the solver counted too, a day's refit takes "
+        f"{whole.min():.2f} to {whole.max():.2f} times as long."
     )
 
 
