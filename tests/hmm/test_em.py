@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from regimecast.hmm import GaussianHMM
+from regimecast.hmm import GaussianHMM, Kind, Parameter
 from regimecast.hmm.em import Options, Run, run_em
 from regimecast.hmm.sequences import Sequences
+from regimecast.hmm.squarem import extrapolate
 from regimecast.hmm.starts import Starts
 from tests.hmm.families import FAMILIES
 from tests.hmm.helpers import gaussian
@@ -59,6 +60,28 @@ def test_extrapolation_reaches_the_same_peak_in_far_fewer_steps():
         run_em(model, [run], counted, Options("stmc", 5000, 1e-6, bool(extrapolates)))
     assert runs[1].history[-1] > runs[0].history[-1] - 1e-4
     assert steps[1] < steps[0] / 2
+
+
+def test_an_extrapolation_lands_where_a_geometric_path_ends():
+    parameters = {"a": Parameter("a", Kind.REAL, (1,)), "b": Parameter("b", Kind.POSITIVE, (1,))}
+    path = [{"a": np.full(2, 3 + 0.9**n), "b": np.full(2, 2 * 5**0.9**n)} for n in range(3)]
+    reached, lengths = extrapolate(path, parameters, [100.0, 1.0])
+    assert_allclose(lengths, [10, 1])
+    assert_allclose([reached["a"], reached["b"]], [[3, path[2]["a"][1]], [2, path[2]["b"][1]]])
+
+
+def test_a_variation_moves_a_spare_state_to_where_one_is_lacking():
+    rng = np.random.default_rng(0)
+    rows = np.repeat(rng.choice([0.0, 20, 40], 60), 5)[:, None] + rng.standard_normal((300, 1))
+    model, data, (start,) = started(GaussianHMM(3), rows, 1)
+    stuck = Run(start | {"means_": np.c_[[-1.0, 1, 30]], "covars_": np.c_[[1.0, 1, 100]]})
+    given = lambda now: now.e_step(data), Options("stmc", 200, 1e-4)
+    run_em(model, [stuck], *given)
+    assert stuck.values["means_"][1] < 2
+    starts = Starts(model.with_values(start), data, [*start], rng).varied(stuck.values, 8)
+    run_em(model, runs := [Run(each) for each in starts], *given)
+    best = max(runs, key=lambda run: run.history[-1])
+    assert_allclose(np.sort(best.values["means_"].ravel()), [0, 20, 40], atol=0.4)
 
 
 @pytest.mark.parametrize("fault", ["falls", "raises"])

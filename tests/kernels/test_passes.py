@@ -214,6 +214,9 @@ def test_head_and_tail_meet_at_any_length_with_the_rarest_safe_switches(states, 
     table = spread * rng.standard_normal((states, bounds[-1]))
     table[1:][rng.random(table[1:].shape) < 0.1] = -np.inf
     smoothed = passes.smooth(chain, table.copy(), bounds, weights)
+    logs, log_densities = passes.filter_in_logs(chain, table, bounds)
+    assert passes.log_likelihood(chain, table.copy(), bounds) == pytest.approx(log_densities.sum())
+    assert_allclose(passes.last_filtered(chain, table.copy(), bounds), np.exp(logs[-1]), atol=1e-9)
     in_logs = passes._smooth_in_logs(chain, table, bounds, weights)
     for ours, expected in zip(astuple(smoothed), astuple(in_logs), strict=True):
         assert_allclose(ours, expected, rtol=1e-9, atol=1e-9)

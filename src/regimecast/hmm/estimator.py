@@ -81,7 +81,7 @@ class BaseHMM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     tol : float, default 1e-4
         A gain of fewer nats than this ends a fit.
     n_init : int, default 12
-        The number of starts.
+        The number of starts. Where they disagree, a fit also tries variations on the best.
     warm_start : bool, default False
         Whether a fit starts from every parameter that is set.
     verbose : bool, default False

@@ -261,7 +261,7 @@ def _forbidden(allowed: ArrayLike, rows: int, states: int) -> Mask:
         raise RegimecastError(f"allowed has shape {mask.shape}, not ({rows}, {states})")
     if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
         raise RegimecastError("allowed must hold only True and False")
-    forbidden = np.logical_not(mask.T, order="C")
+    forbidden: Mask = np.logical_not(mask.T, order="C")
     if (impossible := forbidden.all(axis=0)).any():
         raise RegimecastError(f"allowed leaves no state in row {impossible.argmax()}")
     return forbidden

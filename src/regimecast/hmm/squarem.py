@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from regimecast.arrays import Floats
 from regimecast.hmm.parameters import Kind, Parameters, Values
 from regimecast.kernels.extrapolation import leap
 
@@ -18,7 +19,8 @@ def extrapolate(
 
     A length of 1 gives the last iterate, and none is above its entry in `longest`.
     """
-    blocks, measured, size = [], 0, len(longest)
+    blocks, measured, size = list[tuple[str, Floats]](), 0, len(longest)
+    # The measured blocks go first.
     for name, each in parameters.items():
         points = each.unconstrained(np.array([path[0][name], path[1][name], path[2][name]]))
         if each.kind in _MEASURED:

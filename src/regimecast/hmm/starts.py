@@ -134,15 +134,15 @@ def _merged_and_split(
         membership /= membership.sum(axis=0)
         ends = membership.sum(axis=1).cumsum()
         split = membership[ends.searchsorted((1 - place) * ends[-1])]
+        # In time, each state that is freed meets each trait.
         weights, trait = split / split.sum(), (n + n // math.lcm(states, 4)) % 4
         if trait == _TIME:
             key = np.abs(np.arange(data.rows) - extent * data.rows)
         else:
             key = points[rng.integers(data.features)]
         if trait in (_SIZE, _VOLATILITY):
-            key = _smoothed(
-                np.abs(key - weights @ key), int(3 * 20**extent) if trait == _VOLATILITY else 1
-            )
+            window = int(3 * 20**extent) if trait == _VOLATILITY else 1
+            key = _smoothed(np.abs(key - weights @ key), window)
         # The part lies beyond a random z-score, on either side.
         key, z = key - weights @ key, _WIDEST_CUT * (2 * cut - 1)
         membership[freed] = split * (z * key > z * z * math.sqrt(weights @ key**2))

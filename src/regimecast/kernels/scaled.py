@@ -3,13 +3,14 @@
 Each is built by its forward pass, which `finished` unless a row was too surprising.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from regimecast.arrays import Indices, Matrix, Vector
+from regimecast.arrays import Floats, Indices, Matrix, Vector
 from regimecast.kernels import dense, masked, wide
 from regimecast.kernels.chain import SAFE_TRANSITION, Chain, SparseTransitions, cheapest_form
 from regimecast.kernels.summaries import extent
@@ -22,6 +23,19 @@ def is_safe(chain: Chain) -> bool:
     if isinstance(chain.transitions, SparseTransitions) or chain.emitters is not None:
         return False
     return extent(chain.transitions)[0] >= SAFE_TRANSITION
+
+
+def _aligned(*shape: int) -> Floats:
+    """Return an empty array that begins a cache line, as a vector across two is slow."""
+    cells = np.empty((size := math.prod(shape)) + 7)
+    first = -(cells.ctypes.data // 8) % 8
+    return cells[first : first + size].reshape(shape)
+
+
+def _aligned_copy(matrix: Matrix) -> Matrix:
+    copy = _aligned(*matrix.shape)
+    copy[:] = matrix
+    return copy
 
 
 class Scaled(ABC):
@@ -119,16 +133,16 @@ class Wide(Scaled):
         self.shifts, self.scales = np.empty((2, table.shape[1]))
         shape = table.shape[1], len(chain.start)
         # The allocator keeps one large block for the next iteration, where it would free two.
-        self._densities, self.filtered = np.empty((2, *shape))
+        self._densities, self.filtered = _aligned(2, *shape)
         wide.node_densities(table, chain.node_emitters(), self._densities, self.shifts)
         matrix, transitions = chain.both_forms()
-        given = (chain.start, matrix, *transitions, self._densities, bounds)
+        given = (chain.start, _aligned_copy(matrix), *transitions, self._densities, bounds)
         self.finished = wide.forward(*given, self.filtered, self.scales)
 
     def backward(self) -> tuple[Vector, Matrix] | None:
         matrix, transitions = self.chain.both_forms()
         pairs = np.zeros(self.filtered.shape if len(matrix) else transitions.probabilities.shape)
-        given = (matrix.T.copy(), *transitions, self._densities, self.bounds, self.weights)
+        given = (_aligned_copy(matrix.T), *transitions, self._densities, self.bounds, self.weights)
         if not wide.backward(*given, self.filtered, self.scales, pairs):
             return None
         self.table.fill(0)

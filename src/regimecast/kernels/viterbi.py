@@ -7,6 +7,8 @@ from regimecast.kernels.chain import Nodes
 from regimecast.kernels.compiling import kernel
 
 _VECTORISE_FROM = 16
+# With fewer nodes, looking for forbidden ones costs more than passing over them saves.
+_SKIP_FROM = 8
 
 
 @kernel
@@ -32,7 +34,7 @@ def fill_lattice(
             if 0 < len(log_matrix) < _VECTORISE_FROM:
                 for j in range(nodes):
                     best, emitted = -np.inf, table[emitters[j], t]
-                    for i in range(nodes if emitted > -np.inf else 0):
+                    for i in range(0 if nodes >= _SKIP_FROM and emitted == -np.inf else nodes):
                         value = lattice[before, i] + log_matrix[i, j]
                         best = value if value > best else best
                     lattice[t, j] = best + emitted

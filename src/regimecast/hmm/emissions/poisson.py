@@ -59,9 +59,6 @@ class Poisson(Emission):
     def log_density(self, X: Matrix) -> Matrix:
         return self.evaluate(Sequences.of(X, None, self.states))[0]
 
-    def statistics(self, X: Matrix, posterior: Matrix) -> Sums:
-        return self.evaluate(Sequences.of(X, None, self.states))[1](posterior)[1]
-
     def m_step(self, statistics: Sums, params: str) -> Values:
         totals, rows = (each.reshape(-1, self.states, self.features) for each in statistics)
         totals, rows = totals + self.extra_counts, rows + self.extra_rows
