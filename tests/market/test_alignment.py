@@ -202,7 +202,13 @@ def test_one_bar_on_a_holiday_shows_another_market_from_then_on():
 
 @pytest.mark.parametrize(
     ("name", "late"),
-    [("yahoo:ES=F", True), ("EURUSD=X", True), ("data/CL=F.csv", True), ("^VIX", False)],
+    [
+        ("yahoo:ES=F", True),
+        ("EURUSD=X", True),
+        ("data/CL=F.csv", True),
+        ("GC=F (1).csv", True),
+        ("^VIX", False),
+    ],
 )
 def test_a_name_may_show_a_later_close(name, late):
     ours = exchange_bars(1200)

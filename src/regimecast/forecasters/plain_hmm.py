@@ -77,8 +77,9 @@ class FittedHmm(EstimatorChain):
         """Forecast once from each next state, and mix those by each origin's chances of them."""
         # A matrix product may round differently for another number of origins.
         chances = (filtered[:, :, None] * self.transition_matrix).sum(axis=1)
+        paths = self.paths * 3 // max(len(self.probabilities), 3)  # many states share the work
         given = [
-            replace(self, state=FilterState(sure, sure))._steps(horizons[-1], rng)
+            replace(self, state=FilterState(sure, sure), paths=paths)._steps(horizons[-1], rng)
             for sure in np.eye(len(self.probabilities))
         ]
         return [Step(_mixed(chances, [each[h - 1] for each in given])) for h in horizons]

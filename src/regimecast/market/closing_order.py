@@ -39,8 +39,6 @@ _TWINS, _LEAST_REVERSAL = (0.8, 0.98), 0.15
 _LASTING_DOUBT = 0.25
 """The share of a sign at which a doubt goes on."""
 _THEIRS, _OURS, _OUR_NEXT, _NEXT_GAP, _THEIR_NEXT = range(5)
-_OWN_HOURS = re.compile(r"=[FX](\.\w+)?$", re.IGNORECASE)
-"""How the symbols of futures and currencies end, and the files that are named after them."""
 _STOCK_MARKET = re.compile(r"(?<![a-z])(vix|vixcls|spy|spx|gspc|s&?p ?500)(?![a-z])", re.IGNORECASE)
 
 
@@ -52,10 +50,10 @@ def same_hour_changes(
     `values` are the other's on our dates, and `readings` say what ours and theirs are called.
     """
     reviews = np.arange(_REVIEW_BARS - 1, len(own), _REVIEW_BARS)
-    names = [(each.symbol or "", PurePath(each.source).name) for each in readings]
-    if not len(reviews) or any(map(_OWN_HOURS.search, names[0] + names[1])):
+    if not len(reviews) or any(each.has_own_hours for each in readings):
         return ()
-    is_stock_market = any(map(_STOCK_MARKET.search, names[1]))
+    their_names = readings[1].symbol or "", PurePath(readings[1].source).name
+    is_stock_market = any(map(_STOCK_MARKET.search, their_names))
     with np.errstate(divide="ignore", invalid="ignore"):  # a series may stand still
         whole, recent = _Comovement.at(reviews, own, values)
         odds, doubts = whole.same_hour_odds(is_stock_market), recent.doubt()

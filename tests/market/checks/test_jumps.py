@@ -45,7 +45,7 @@ def test_a_close_alone_is_a_question_until_ordinary_bars_follow(ratio, columns):
     with pytest.raises(RegimecastError, match=f"--split {DAY}.*--real-move {DAY}.*cut short"):
         Market.from_prices(bars.iloc[: AT + 1]).require_settled()
     market = Market.from_prices(bars)
-    assert asks(market) == (ratio == 7 and columns == ["close"])
+    market.require_settled()
     assert market.as_of(AT).returns[AT] == pytest.approx(RETURNS[AT] - np.log(ratio))
     assert np.isnan(market.realised(AT - 1, AT))
     (repair,) = market.revisions
@@ -183,9 +183,10 @@ def test_a_week_with_one_day_of_panic_is_real(factor):
 
 
 @pytest.mark.parametrize("factor", [0.25, 0.1, 0.13, 0.05])
-def test_a_ruin_in_closes_alone_is_a_question_for_a_year_and_then_named(factor):
+def test_a_ruin_in_closes_alone_is_a_question_while_it_bears_on_today_and_then_named(factor):
     bars = faults.scaled(price_bars(600), slice(AT, None), factor)[["close"]]
-    assert all(asks(Market.from_prices(bars.iloc[: AT + age])) for age in (1, 2, 7, 100, 250))
+    assert all(asks(Market.from_prices(bars.iloc[: AT + age])) for age in (1, 2, 7, 40))
+    assert not asks(Market.from_prices(bars))
     assert DAY in Market.from_prices(bars).findings.summary
     assert_allclose(Market.from_prices(bars, real_moves=DAY).as_of(-1).close, bars["close"])
 
@@ -255,4 +256,4 @@ def test_models_get_the_clean_series_or_the_user_is_asked(fault, layout):
         if answered == 1:
             assert asks_or_forecasts_as(bars, clean.iloc[: len(market)])
     # Closes alone cannot tell a recent fall of most of the price from a split.
-    assert answered >= {("cut", "closes"): 0, ("split", "closes"): 3}.get((fault, layout), 7)
+    assert answered >= {("cut", "closes"): 0, ("split", "closes"): 5}.get((fault, layout), 7)

@@ -147,3 +147,11 @@ def test_the_model_is_never_saved_over_its_prices(path):
     BARS.to_csv(path)
     with pytest.raises(RegimecastError, match="is an input"):
         fit(path, path)
+
+
+def test_a_future_stays_one_when_its_next_file_has_another_name(path):
+    BARS[:130].to_csv(first := path.with_name("GC=F.csv"))
+    BARS[:131].to_csv(second := path.with_name("download.csv"))
+    fit(first, path)
+    update(path, second)
+    assert json.loads(path.read_text())["prices"]["attrs"]["regimecast.reading"]["own_hours"]

@@ -60,15 +60,13 @@ class Jumps:
     undecided: Mask
     likelier_split: Mask
     """Whether a split is the better guess, however weakly."""
-    may_be_ruin: Mask
-    """Whether it is a fall of most of the price, with neither a range nor a volume to judge by."""
 
 
 def judge_jumps(moves: Moves, bars: Indices, halted: Mask) -> Jumps:
     """Weigh the evidence on the moves into `bars`. `halted` marks those that end a halt."""
     if not len(bars):
         none = np.zeros((0, REVIEW_BARS + 1), bool)
-        return Jumps(bars, np.zeros(0), none, none, none, none[:, 0])
+        return Jumps(bars, np.zeros(0), none, none, none)
     evidence = _Evidence.of(moves, bars)
     ratios, odds = _weigh_size(evidence)
     odds += _weigh_range(evidence) + _weigh_volume(evidence, ratios)
@@ -83,8 +81,7 @@ def judge_jumps(moves: Moves, bars: Indices, halted: Mask) -> Jumps:
     # No more evidence will come, so fair odds are acted on. The question stays open all the same.
     fair = np.where(np.isnan(evidence.width + evidence.busy), _FAIR_ODDS, _FAIR_ODDS_IN_FULL)
     split[:, -1] |= repairable & (evidence.followers[:, -1] > 0) & (by_age[:, -1] > fair)
-    bare = np.isnan(evidence.width) & np.isnan(evidence.busy) & ~evidence.crossed
-    return Jumps(bars, ratios, split, undecided, by_age > 0, bare & (ratios > _COMMON_NEWS))
+    return Jumps(bars, ratios, split, undecided, by_age > 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,6 @@ from regimecast.market.checks.settlements import Settlement, name_ratio
 DECAY, _TELLING_SHARE = 0.85, 0.1
 # An older one still bears on the fit if its square is this share of all ordinary ones together.
 _TELLING_SHARE_OF_FIT = 0.25
-# A ruin shapes the trend and the drawdown for about this long.
-_RUIN_BARS = 250
 _SMALLEST_ESTIMATED = 0.04
 
 
@@ -47,8 +45,7 @@ class SplitRecord:
         recent = weight * DECAY ** (self._last_bar - bars) > _TELLING_SHARE
         heavy = size**2 > _TELLING_SHARE_OF_FIT * np.nansum(moves.close[~moves.jumped] ** 2)
         overruled = self._likelier[:, -1] & ~self._split[:, -1]
-        remembered = jumps.may_be_ruin & (self._last_bar - bars < _RUIN_BARS)
-        self._matters = recent | remembered | (heavy & overruled)
+        self._matters = recent | (heavy & overruled)
         # A change of currency leaves volume alone, and some vendors have restated it already.
         busy = np.log(moves.busy[bars])
         kept = (np.abs(shares) > np.log(3)) & (np.abs(busy) < np.abs(busy - shares))

@@ -53,7 +53,8 @@ def find_suspects(
         # A day opens at the new level, unless its open was copied from the last close.
         opens_elsewhere = abs(moves.open[bar] + np.log(ratio)) > _LEFT_OVER_AT_OPEN * local
         opens_elsewhere &= moves.sessions[bar] == 1 and abs(moves.open[bar]) > ROUNDING
-        fits = abs(left) < _LEFT_OVER * local and not opens_elsewhere
+        most_left = min(_LEFT_OVER * local, abs(move) / 2 if moves.sessions[bar] == 1 else np.inf)
+        fits = abs(left) < most_left and not opens_elsewhere
         if fits and gain > _TELLING_SHARE * variance and not _was_traded(moves, bar, ratio):
             suspects.append(Suspect(bar, float(ratio), bool(rescaled)))
     return suspects

@@ -1,10 +1,13 @@
 """How a source was read."""
 
+import re
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 import pandas as pd
 
 ATTRIBUTE = "regimecast.reading"
+_FUTURE_OR_CURRENCY = re.compile(r"\w=[FX](?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,14 @@ class Reading:
     adjusted: bool = False
     # What that multiplied the last close by. Dividends after it, as past --end, put it below 1.
     last_factor: float = 1.0
+    # Whether an earlier name marked a future or a currency. A saved file keeps no file's name.
+    own_hours: bool = False
+
+    @property
+    def has_own_hours(self) -> bool:
+        """Whether it is named as a future or a currency, and so does not close with shares."""
+        names = self.symbol or "", PurePath(self.source).name
+        return self.own_hours or any(map(_FUTURE_OR_CURRENCY.search, names))
 
 
 def reading_of(prices: pd.DataFrame | pd.Series) -> Reading:

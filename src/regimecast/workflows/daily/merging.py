@@ -33,7 +33,8 @@ def merge(stored: pd.DataFrame, source: pd.DataFrame) -> pd.DataFrame:
     if merged is None:
         merged = _reconciled(_without_provisional_bar(stored, source), source)
     adjusted = old.adjusted and (new.adjusted or merged.equals(stored))
-    merged.attrs[ATTRIBUTE] = asdict(replace(new, symbol=old.symbol, adjusted=adjusted))
+    kept = replace(new, symbol=old.symbol, adjusted=adjusted, own_hours=old.has_own_hours)
+    merged.attrs[ATTRIBUTE] = asdict(kept)
     return merged
 
 

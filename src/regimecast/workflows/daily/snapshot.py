@@ -1,6 +1,6 @@
 """A market's bars and evidence, and the work on them that need not be done again."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, get_type_hints
 
 import msgspec
@@ -178,5 +178,6 @@ def storable(evidence: KeptEvidence) -> KeptEvidence:
 def unsourced(table: pd.DataFrame) -> pd.DataFrame:
     """Leave out how a table was read: a file's path does not belong in one that is passed on."""
     reading, bare = reading_of(table), table.copy(deep=False)
-    bare.attrs = {ATTRIBUTE: asdict(Reading(symbol=reading.symbol, adjusted=reading.adjusted))}
+    kept = Reading(symbol=reading.symbol, adjusted=reading.adjusted)
+    bare.attrs = {ATTRIBUTE: asdict(replace(kept, own_hours=reading.has_own_hours))}
     return bare
