@@ -78,6 +78,11 @@ def command(line: str, **environment: str) -> Callable[[], object]:
     return python("-m", "regimecast", *shlex.split(line), "--quiet", **environment)
 
 
+def first_run() -> None:
+    with tempfile.TemporaryDirectory() as empty:
+        command(COMMANDS["analyze"], NUMBA_CACHE_DIR=empty, REGIMECAST_CACHE=empty)()
+
+
 def write_files(prices, bars: int) -> None:
     own = prices.tail(bars)
     own.to_csv("a.csv")
@@ -96,9 +101,7 @@ def rows(prices, names: list[str], rounds: int) -> Iterator[list[str]]:
         whole = {name: cpu_seconds(command(COMMANDS[name]), rounds) for name in names}
         inner = {name: f"{cpu_seconds(FUNCTIONS[name], rounds):.3f}" for name in names}
         if "analyze" in names:
-            with tempfile.TemporaryDirectory() as empty:
-                first = command(COMMANDS["analyze"], NUMBA_CACHE_DIR=empty)
-                whole["analyze, first run"] = cpu_seconds(first, 1)
+            whole["analyze, first run"] = cpu_seconds(first_run, rounds)
         whole["the arch script"] = peer
         columns.append(
             {k: [f"{v:.2f}", f"{v / peer:.2f}", inner.get(k, "")] for k, v in whole.items()}

@@ -1,6 +1,6 @@
 """A scan beside its fits alone, on one core and on two, and at ten times the symbols.
 
-Run as `python -m benchmarks.scan [--symbols N] [--bars N] [--against FOLDER]`.
+Run as `python -m benchmarks.scan [--symbols N] [--bars N] [--against SRC [--files FOLDER]]`.
 """
 
 import argparse
@@ -88,14 +88,20 @@ def cores(work: Path, symbols: int, bars: int) -> None:
     )
 
 
-def against(work: Path, symbols: int, bars: int, package: Path) -> None:
-    """Compare with the regimecast in another folder, on one core."""
-    folder, times = write_markets(work / "compared", symbols, bars), []
+def against(work: Path, folder: Path, package: Path) -> None:
+    """Compare with the regimecast in another folder, in CPU time."""
+
+    def cpu_seconds(source: Path, out: str, **environment: str) -> float:
+        before = sum(os.times()[2:4])
+        command(source, 1, work / out, **environment)
+        return sum(os.times()[2:4]) - before
+
+    files, times = sorted(folder.iterdir()), []
     for side, environment in enumerate([{}, {"PYTHONPATH": str(package)}]):
-        command(folder / "S00000.csv", 1, work / f"compiled{side}", **environment)
-        times.append([command(folder, 1, work / f"side{side}", **environment)[0] for _ in range(2)])
+        cpu_seconds(files[0], f"compiled{side}", **environment)
+        times.append([cpu_seconds(folder, f"side{side}", **environment) for _ in range(2)])
     print_table(
-        [f"{symbols:,} symbols of {bars:,} bars", "Seconds", "The other version", "Ratio"],
+        [f"{len(files):,} symbols", "Seconds", "The other version", "Ratio"],
         (
             [name, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
             for name, ours, theirs in zip(["First scan", "Nothing changed"], *times, strict=True)
@@ -118,12 +124,14 @@ def main() -> None:
     parser.add_argument("--symbols", type=int, default=30)
     parser.add_argument("--bars", type=int, default=2_500)
     parser.add_argument("--against", type=Path, help="the src folder of another version")
+    parser.add_argument("--files", type=Path, help="a folder of prices for that comparison")
     options = parser.parse_args()
     # Here and in the commands, so that one job means one core.
     os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as work, threadpool_limits(1):
         if options.against:
-            against(Path(work), options.symbols, options.bars, options.against)
+            made_up = partial(write_markets, Path(work, "markets"), options.symbols, options.bars)
+            against(Path(work), options.files or made_up(), options.against)
             return
         cores(Path(work), options.symbols, options.bars)
         growth(Path(work), options.symbols)

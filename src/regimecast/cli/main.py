@@ -15,7 +15,7 @@ from regimecast.cli.command import as_command
 
 BAD_INPUT = 2
 INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 400_000
+_OBJECTS_BETWEEN_COLLECTIONS = 700_000
 COMMANDS = (
     "analyze",
     "regimes",

@@ -195,7 +195,7 @@ class RangeEgarch(Windowed):
             half_life=self.half_life,
             previous=previous.model if isinstance(previous, FittedLadder) else None,
             hidden=bool(self.regimes),
-            bars_a_day=round(len(recent) / len(np.unique(recent.dates.astype("datetime64[D]")))),
+            bars_a_day=round(len(recent) / (np.count_nonzero(np.diff(effects.bars.days)) + 1)),
         )
         filtered = model.filter(returns, ranges, signals=signals)
         month = bars_in_month(evidence.timetable)

@@ -166,7 +166,7 @@ class Timetable:
         step = bar.step.to_pytimedelta()
         if bar.kind in ("weekly", "monthly") or not len(times := _times_of_day(clock, bar)):
             return cls(bar.kind, step, times=())
-        days = trading_days(np.unique(_days(clock[-_TELLING_BARS * len(times) :])))
+        days = trading_days(_distinct_days(clock[-_TELLING_BARS * len(times) :]))
         return cls(bar.kind, step, days, tuple(times.astype("timedelta64[us]").tolist()))
 
     @property
@@ -211,7 +211,7 @@ def next_dates_basis(dates: Dates) -> str:
 
 def exchange_of(dates: Dates) -> str | None:
     """Return the exchange_calendars name of the exchange whose holidays these dates keep."""
-    return trading_days(np.unique(_days(dates))).exchange
+    return trading_days(_distinct_days(dates)).exchange
 
 
 def _clock(dates: Dates) -> Times:
@@ -223,6 +223,11 @@ def _clock(dates: Dates) -> Times:
 
 def _days(dates: Dates) -> Days:
     return _clock(dates).astype("datetime64[D]")
+
+
+def _distinct_days(dates: Dates) -> Days:
+    days = np.sort(_days(dates).view(np.int64))  # np.unique takes far longer on dates
+    return days[np.append(True, days[1:] != days[:-1])[: len(days)]].view("datetime64[D]")
 
 
 def _gaps(dates: Dates) -> NDArray[np.timedelta64]:
@@ -248,10 +253,10 @@ def _days_per_year(days: Days) -> float:
 
 def _times_of_day(clock: Times, bar: Spacing) -> NDArray[np.timedelta64]:
     """Return the times at which most recent days had a bar. None do, if there is no routine."""
+    if bar.kind == "daily":
+        return np.asarray(clock[-1:] - _days(clock[-1:]))
     days = _days(clock)
     times: NDArray[np.timedelta64] = clock - days
-    if bar.kind == "daily":
-        return times[-1:]
     finished = np.unique(days)[:-1][-_RECENT_SESSIONS:]
     seen, counts = np.unique(times[np.isin(days, finished)], return_counts=True)
     return seen[counts > max(1, len(finished) / 2)]

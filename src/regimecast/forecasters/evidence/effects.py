@@ -131,9 +131,9 @@ class LatestOutlook:
         return type(self), (self._whole(),)
 
     def _whole(self) -> EvidenceOutlook:
-        if isinstance(self._source, EvidenceOutlook):
-            return self._source
-        return self._source.outlook(self._source.last_origins(1), LONGEST_HORIZON)
+        if isinstance(self._source, Effects):
+            self._source = self._source.outlook(self._source.last_origins(1), LONGEST_HORIZON)
+        return self._source
 
 
 def reactions_to(news: Sequence[News], bars: int) -> Vector:

@@ -93,15 +93,16 @@ def _finish(
         return Finished(earlier)
     evidence = with_settlements(evidence, still_settled(saved, task.settled, task.prices))
     processed = process_bars(task.prices, evidence, settings, saved)
-    labels = processed.regimes["regime"].dropna()
-    dates = processed.market.dates[-len(labels) :].tz_localize(None)
-    in_stress = labels == regimes_of(processed.odds.model)[-1]
+    labels = processed.regimes["regime"]
+    first = int(labels.isna().to_numpy().sum())
+    dates = processed.market.dates[first:].tz_localize(None)
+    in_stress = pd.Series(labels.array[first:] == regimes_of(processed.odds.model)[-1], dates)
     today, grace = today_of(processed, horizon), DAY * float(current_for(spacing(dates).step / DAY))
     named = replace(today, underlying=replace(today.underlying, name=task.symbol))
     was_current = saved is not None and not has_changed(processed, saved)
     model = task.saved if was_current else storage.to_document(processed.snapshot)
     return Finished(
-        Outcome.of(request, model["checksum"], _cells(today), in_stress.set_axis(dates), grace),
+        Outcome.of(request, model["checksum"], _cells(today), in_stress, grace),
         None if was_current else model,
         saved is not None and loses_history(saved.prices, task.prices),
         processed.market.as_of(-1) if task.is_pooled else None,
@@ -111,11 +112,11 @@ def _finish(
 
 def _cells(today: Today) -> dict[str, Any]:
     current = today.current
-    step = today.forecast.iloc[-1].rename({"date": "target"}).to_dict()
+    step = today.forecast.iloc[-1].to_dict()
     return {
         "date": current.date,
         "regime": current.regime,
-        **{str(name): value for name, value in step.items()},
+        **{"target" if name == "date" else str(name): value for name, value in step.items()},
         "close": today.close,
         "probability": current.probability,
         "since": current.since,
