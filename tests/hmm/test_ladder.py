@@ -13,9 +13,9 @@ from scipy.special import expit, softmax
 from scipy.stats import kstest
 
 from regimecast import RegimecastError
+from regimecast.bfgs import minimise
 from regimecast.hmm.ladder import Future, LadderHMM, Term, fit_ladder
 from regimecast.hmm.ladder.bars import BarSignals
-from regimecast.hmm.ladder.bfgs import minimise
 from regimecast.hmm.ladder.fitting import log_likelihood
 from regimecast.hmm.ladder.parameters import OWN_TERMS, layout_of
 from regimecast.kernels.ladder import GRID, HIGHEST_MEAN, LOWEST_MEAN, SPACING

@@ -1,12 +1,12 @@
 """The posterior of one GJR-GARCH recursion, or of several that a hidden chain switches among."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import digamma, softmax
 
 from regimecast.arrays import Mask, Matrix, Vector
+from regimecast.bfgs import minimise
 from regimecast.distributions.shapes import log_peak
 from regimecast.forecasters.regime_chain import from_any_state, one_sequence
 from regimecast.kernels import passes
@@ -20,6 +20,8 @@ _FLOOR_BY_UNCHANGED = 0.5
 """The least variance, as a share of the data's, for each share of unchanged closes."""
 _DOF_BY_FLOOR = 4
 """The least dof rises with that floor: near 2, any variance allows a spike at zero."""
+_TOLERANCE = 0.01
+"""A search ends within about this many standard errors of the mode."""
 _LEVEL_RANGE = 2.0
 """Where the prior puts the log of the wildest state's long-run variance over the calmest one's."""
 
@@ -88,7 +90,7 @@ class Posterior:
         self._prior_offsets *= _LEVEL_RANGE
 
     def mode(self, leverage: bool = True) -> Vector:
-        """Search by L-BFGS, in coordinates that are about equally well known."""
+        """Search in coordinates that are about equally well known."""
         layout = [*_SHARED, *_OWN * self._states, *[_SWITCH] * int(self._switches.sum())]
         start, low, high, errors = np.array(layout).T
         start[self._own] += self._prior_offsets.ravel()
@@ -99,15 +101,12 @@ class Posterior:
         errors /= np.sqrt(self.informative.sum())
 
         def cost(scaled: Vector) -> tuple[float, Vector]:
-            value, gradient = self.value_and_gradient(scaled * errors)
+            value, gradient = self.value_and_gradient(start + scaled * errors)
             return -value, -gradient * errors
 
-        bounds = list(zip(low / errors, high / errors, strict=True))
-        stopping: Any = {"maxcor": 30, "gtol": 0.003, "ftol": 1e-10, "maxiter": 500}
-        found = minimize(
-            cost, start / errors, jac=True, method="L-BFGS-B", bounds=bounds, options=stopping
-        )
-        return np.asarray(np.clip(found.x * errors, low, high))
+        bounds = (low - start) / errors, (high - start) / errors
+        found = minimise(cost, len(start), _TOLERANCE, *bounds)[0]
+        return np.asarray(np.clip(start + found * errors, low, high))
 
     def unpack(self, point: Vector) -> tuple[GarchParameters, Matrix]:
         """Return the recursions and the transition matrix that a point stands for."""

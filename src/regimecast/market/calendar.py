@@ -227,7 +227,7 @@ def _days(dates: Dates) -> Days:
 
 def _distinct_days(dates: Dates) -> Days:
     days = np.sort(_days(dates).view(np.int64))  # np.unique takes far longer on dates
-    return days[np.append(True, days[1:] != days[:-1])[: len(days)]].view("datetime64[D]")
+    return np.asarray(days[np.diff(days, prepend=days[:1] - 1) > 0], "datetime64[D]")
 
 
 def _gaps(dates: Dates) -> NDArray[np.timedelta64]:

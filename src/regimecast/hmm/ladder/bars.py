@@ -43,6 +43,9 @@ class BarSignals:
         seen = np.abs(returns) > 0
         return cls(signals, seen, np.where(seen, returns, 0.0) * np.exp(-signals[VOLATILITY, :-1]))
 
+    def tail(self, bars: int) -> "BarSignals":
+        return BarSignals(self.signals[:, -bars - 1 :], self.seen[-bars:], self.returns[-bars:])
+
     @cached_property
     def capped(self) -> Vector:
         """The returns as the hidden state sees them."""

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from regimecast.arguments import check_count
 from regimecast.arrays import Matrix, Vector
+from regimecast.bfgs import minimise
 from regimecast.errors import RegimecastError
 from regimecast.hmm.ladder.bars import BarSignals, checked_bars, checked_signals
-from regimecast.hmm.ladder.bfgs import minimise
 from regimecast.hmm.ladder.curvature import posterior_axes
 from regimecast.hmm.ladder.drift import centred_terms
 from regimecast.hmm.ladder.model import LadderHMM, Signals
@@ -22,6 +22,8 @@ from regimecast.kernels.ladder_signals import LEVEL, RANGE, RANGED, USUAL_LOG_RA
 from regimecast.kernels.ladder_states import SHOCK
 
 HALF_LIFE = 1500
+_PILOT_BARS = 500
+"""A first fit of many bars takes its early steps on this many."""
 _TOLERANCE, _REFIT_TOLERANCE = 0.25, 1.0
 """A fit takes its last step from within about this many standard errors of the best parameters."""
 
@@ -87,6 +89,8 @@ def fit_ladder(
     model = _warmed(model, previous) if previous else model
     # A refit knows the curvature, so it can trust a longer last step.
     tolerance = _TOLERANCE if model.covariance is None else _REFIT_TOLERANCE
+    if model.covariance is None and len(weights) > 4 * _PILOT_BARS and hidden:
+        model = _maximise(model, bars.tail(_PILOT_BARS), weights[-_PILOT_BARS:], _REFIT_TOLERANCE)
     return _maximise(model, bars, weights, tolerance)
 
 
