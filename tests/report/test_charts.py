@@ -69,3 +69,9 @@ def test_the_default_is_drawn_over_every_other_model(ledger):
 def test_tiny_and_large_prices_keep_their_digits():
     closes = pd.DataFrame({"a": [0.00001234567, 98_765.43]}, pd.date_range("2020", periods=2))
     assert list(figures.equity_curves(closes).data[0].y) == [0.00001234567, 98_765.43]
+
+
+def test_a_name_with_stray_bytes_is_still_drawn():
+    trace = drawing.line(pd.date_range("2020", periods=2), [1.0, np.nan], "b\udce9d", "red")
+    drawn = json.loads(drawing.Drawing([trace], {}).to_json())["data"][0]
+    assert (drawn["name"], drawn["y"]) == ("b?d", [1.0, None])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -26,11 +27,11 @@ _DIGITS = 7
 LOG_AXIS = {"type": "log", "nticks": 3, "tickformat": ",.6~r"}
 
 
-@dataclass(frozen=True)
 class Labels:
     """A text for each point, of which long runs are the same."""
 
-    values: NDArray[Any]
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.values = values
 
     def runs(self) -> tuple[list[str], list[int]]:
         starts = np.flatnonzero(
@@ -67,7 +68,7 @@ class Drawing:
 
     def _json(self, convert: Any) -> str:
         document = {"data": self.traces, "layout": self.layout}
-        return json.dumps(document, default=convert, separators=(",", ":"), allow_nan=False)
+        return msgspec.json.encode(document, enc_hook=convert).decode()  # NaN becomes null
 
 
 def line(dates: Dates, values: Iterable[float], name: str, color: str, **style: Any) -> Trace:
@@ -148,14 +149,15 @@ def broken_at_gaps(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _spelled_out(values: Any) -> object:
+    if isinstance(values, np.generic):
+        return values.item()
     if isinstance(values, pd.DatetimeIndex):
         return _texts(values)
     if isinstance(values, Labels):
         return np.repeat(*values.runs()).tolist()
     with np.errstate(all="ignore"):
         scale = 10 ** np.clip(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0, 22)
-        rounded = np.round(values * scale) / scale
-    return np.where(np.isfinite(rounded), rounded.astype(object), np.array(None)).tolist()
+        return (np.round(values * scale) / scale).tolist()
 
 
 def _packed(values: Any) -> object:

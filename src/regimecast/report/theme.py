@@ -56,7 +56,8 @@ def new_figure(height: int = 340, **settings: Any) -> Any:
 
 def label(text: object) -> str:
     """Return text that Plotly shows as it is, rather than as markup, a template or TeX."""
-    return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+    whole = str(text).encode(errors="replace").decode()  # a file's name may hold stray bytes
+    return html.escape(whole, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
 
 
 def regime_colours(names: Sequence[str]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The bars as the terms of evidence read them. Entry t of an array uses bars up to t alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,7 @@ class KnownBars:
 
     history: History
     timetable: Timetable
+    _last_planned: dict[tuple[bytes, int], Times] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.history)
@@ -59,7 +60,10 @@ class KnownBars:
         """Return the stamps that were planned after each origin, shape (origins, steps)."""
         if steps == 1:
             return self._next_stamps[origins]
-        return self.timetable.following(self.history.dates[origins], steps)
+        if (key := (origins.tobytes(), steps)) not in self._last_planned:  # each term asks in turn
+            self._last_planned.clear()
+            self._last_planned[key] = self.timetable.following(self.history.dates[origins], steps)
+        return self._last_planned[key]
 
     def planned_ends(self, origins: Indices, steps: int) -> Times:
         """Return `ends` for each origin and the bars planned after it."""
