@@ -1,8 +1,10 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from regimecast.report import charts, figures
+from regimecast.report import charts, drawing, figures
 from regimecast.report.drawing import MOST_INTRADAY_BARS
 
 
