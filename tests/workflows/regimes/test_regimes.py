@@ -117,11 +117,11 @@ def test_a_steady_market_raises_no_alert_but_a_shock_does_at_once(seed):
     assert table["alert"][635:].all()
 
 
-@pytest.mark.filterwarnings("ignore:.*cannot rule out a split")
 @pytest.mark.parametrize("seed", range(3))
 def test_the_larger_the_fall_the_likelier_is_stress(seed):
     calm = two_regimes(200, seed)[0][:, 0]
-    falls = [regimes(closes(np.r_[calm, -fall])).table.iloc[-1] for fall in (0.02, 0.06, 0.18)]
+    shocked = [closes(np.r_[calm, -fall]) for fall in (0.02, 0.06, 0.18)]
+    falls = [regimes(each, real_moves=each.index[-1]).table.iloc[-1] for each in shocked]
     assert falls[0]["p_stress"] < falls[1]["p_stress"] < falls[2]["p_stress"]
     assert falls[2]["regime"] == "stress"
 
