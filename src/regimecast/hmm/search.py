@@ -58,7 +58,7 @@ def best_run(
     """Race the starts, and then variations on the leader. Return the best start, and its run."""
     count, is_small = len(starts), data.rows * model.cells_per_row <= _SMALL_CELLS
     width = _CONTENDERS * (2 if is_small else 1)
-    variations = _VARIED_ROUNDS if count > 1 and model.states > 1 and options.n_iter else 0
+    variations = _VARIED_ROUNDS if count > 1 and model.states > 1 else 0
     starts, runs, keys = list(starts), list[Run](), dict[int, tuple[bool, float]]()
     racing: list[int] = []
     while racing or len(runs) < len(starts):
@@ -72,7 +72,9 @@ def best_run(
             n for n in others if keys[n][0] == keys[best][0] and _may_pass(runs[n], runs[best])
         ]
         racing = [n for n in (best, *rivals) if runs[n].is_going(options)]
-        variations = 0 if _agree(list(keys.values()), data.rows) else variations
+        # A variation goes on from the leader, which may have had all its iterations.
+        if len(runs[best].history) >= options.n_iter or _agree(list(keys.values()), data.rows):
+            variations = 0
         if variations:
             starts += vary(runs[best].values, math.ceil(_VARIED_SHARE * count))
             variations -= 1
