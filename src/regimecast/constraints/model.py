@@ -283,12 +283,10 @@ def _reduced(matrix: ArrayLike, reduction: Reduction) -> Matrix:
 
 
 def _parsed(dates: ArrayLike | pd.Index) -> pd.DatetimeIndex:
-    if isinstance(dates, np.ndarray) and dates.dtype.kind == "M" and dates.ndim == 1:
-        return pd.DatetimeIndex(dates)  # a daily refit would spend a tenth of its time below
     try:
         given = dates if isinstance(dates, pd.Index) else np.asarray(dates)
         if given.dtype.kind == "M":
-            return pd.DatetimeIndex(given)
+            return pd.DatetimeIndex(given)  # parsing would take a tenth of a daily refit
         return pd.DatetimeIndex(pd.to_datetime(pd.Index(given), format="ISO8601", cache=False))
     except (TypeError, ValueError):
         raise RegimecastError("dates must hold dates, such as 2020-01-31") from None

@@ -142,13 +142,13 @@ class Mixture:
 
     def _each(self, figure: int, arguments: ArrayLike) -> Floats:
         """Return a figure of `two_piece` at each argument, for each mixture."""
-        values = np.array(np.add(arguments, np.zeros(self.parts.shape[:-2])), order="C")
         batch = self._batch
         if figure in _EQUIVARIANT and np.ndim(arguments) == 0 and _is_one_shape(batch):
             _, modes, scales = batch[:, :3, 0].T
             standard = Mixture.of_parts(batch[0] * [[1], [0], [1], [1], [1]])
             stretched = standard._each(figure, arguments) * scales / scales[0]
             return np.asarray(stretched + modes * (figure == two_piece.QUANTILE))
+        values = np.array(np.add(arguments, np.zeros(self.parts.shape[:-2])), order="C")
         two_piece.evaluate(figure, batch, *self._tables, values.reshape(-1, len(batch)))
         return values
 

@@ -57,11 +57,14 @@ def record(
             raise RegimecastError(f"the label {label} is kept for the naive baseline")
     outcomes = _outcomes(market, schedule)
 
-    def run(label: str, model: Model, schedule: Schedule = schedule) -> Record:
-        if refits_seldom(market, model, schedule):
-            rows = follow(market, model, replace(schedule, test=0))
-            scored = run(label, model, replace(schedule, regimes_from=None))
-            return replace(scored, regimes={label: rows})
+    def run(label: str, model: Model) -> Record:
+        if not refits_seldom(market, model, schedule):
+            return walked(label, model, schedule)
+        rows = follow(market, model, replace(schedule, test=0))
+        scored = walked(label, model, replace(schedule, regimes_from=None))
+        return replace(scored, regimes={label: rows})
+
+    def walked(label: str, model: Model, schedule: Schedule) -> Record:
         own, with_regimes = _ModelLedger(schedule, outcomes, levels), []
         first = schedule.regimes_from if regimes_of(model) else None
         for stretch in walk(market, model, schedule, f"Backtest of {label}"):

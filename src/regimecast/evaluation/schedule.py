@@ -111,7 +111,10 @@ def growing_refits() -> Iterator[int]:
 
 
 def _sparse_refits(first: int) -> Iterator[int]:
-    """Yield the bars at which the history has tripled, or has grown by 1,500 bars."""
+    """Yield the bars at which the history has tripled, or has grown by 1,500 bars.
+
+    A very long history waits until it has grown by a twentieth.
+    """
     known = first + 1
     while True:
         yield known - 1

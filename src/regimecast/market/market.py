@@ -146,8 +146,7 @@ class Market:
         if (self.closes[-2:] < 0).all():
             raise RegimecastError("The last closes are negative, so no price is there to go from.")
         if caution := self.findings.detail(Check.JUMP):
-            name = self.reading.symbol or PurePath(self.reading.source).name
-            warnings.warn(f"In {name}: {caution}", RegimecastWarning, 3)
+            warnings.warn(f"In {self.reading.name}: {caution}", RegimecastWarning, 3)
 
     def __len__(self) -> int:
         return len(self._verdicts.bars)

@@ -40,7 +40,7 @@ class Underlying:
             key: each for key, each in market.companion_readings.items() if key == each.source
         }
         return cls(
-            name_of(market.reading),
+            market.reading.name,
             pd.Series(values, market.dates, name="close"),
             _bar(market.dates),
             _zone(market.dates, market.reading),
@@ -66,11 +66,6 @@ class Underlying:
     @property
     def _source_zone(self) -> tzinfo:
         return pd.DatetimeIndex(self.closes.index).tz or UTC
-
-
-def name_of(reading: Reading) -> str:
-    """Name a series without the folders of its file, which do not belong in a page that is sent."""
-    return reading.symbol or PurePath(reading.source).name
 
 
 def _bar(dates: pd.DatetimeIndex) -> str:

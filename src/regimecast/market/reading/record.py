@@ -32,6 +32,11 @@ class Reading:
     own_hours: bool = False
 
     @property
+    def name(self) -> str:
+        """The symbol, or else the file's name. Its folders do not belong in a page that is sent."""
+        return self.symbol or PurePath(self.source).name
+
+    @property
     def has_own_hours(self) -> bool:
         """Whether it is named as a future or a currency, and so does not close with shares."""
         names = self.symbol or "", PurePath(self.source).name

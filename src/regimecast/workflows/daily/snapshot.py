@@ -1,6 +1,6 @@
 """A market's bars and evidence, and the work on them that need not be done again."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, get_type_hints
 
 import msgspec
@@ -178,6 +178,8 @@ def storable(evidence: KeptEvidence) -> KeptEvidence:
 def unsourced(table: pd.DataFrame) -> pd.DataFrame:
     """Leave out how a table was read: a file's path does not belong in one that is passed on."""
     reading, bare = reading_of(table), table.copy(deep=False)
-    kept = Reading(symbol=reading.symbol, adjusted=reading.adjusted)
-    bare.attrs = {ATTRIBUTE: asdict(replace(kept, own_hours=reading.has_own_hours))}
+    kept = Reading(
+        symbol=reading.symbol, adjusted=reading.adjusted, own_hours=reading.has_own_hours
+    )
+    bare.attrs = {ATTRIBUTE: asdict(kept)}
     return bare
